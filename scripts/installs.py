@@ -1,0 +1,123 @@
+#!/usr/bin/env python3
+"""Installs real CUDA toolkits for the tests, once, into a cache outside the checkout.
+
+  installs.py small     the two smallest sets (0.2 GB to download)
+  installs.py large     six full installs (7 GB to download)
+  installs.py NAME...   the sets named
+
+The cache is CUDA_LOCATE_TEST_INSTALLS, else ~/.cache/cuda-locate/installs.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+CONDA_FULL = ("cuda-nvcc", "cuda-cudart-dev", "cuda-nvrtc-dev", "libcublas-dev", "cudnn")
+
+
+@dataclass(frozen=True)
+class Wheels:
+    """A virtual environment; with `platforms`, one that holds another platform's wheels."""
+
+    packages: tuple[str, ...]
+    platforms: tuple[str, ...] = ()
+    site: str = "lib/python3.12/site-packages"
+
+    def install(self, prefix: Path) -> None:
+        if not self.platforms:
+            run(sys.executable, "-m", "venv", str(prefix))
+            run(str(prefix / "bin/python"), "-m", "pip", "install", "--no-cache-dir", *self.packages)
+            return
+        run(sys.executable, "-m", "pip", "install", "--no-cache-dir", "--no-deps",
+            "--only-binary=:all:", "--target", str(prefix / self.site),
+            *(f"--platform={platform}" for platform in self.platforms), *self.packages)
+        (prefix / "pyvenv.cfg").write_text("version = 3.12.0\n")
+
+
+@dataclass(frozen=True)
+class Conda:
+    """A conda-forge environment."""
+
+    packages: tuple[str, ...]
+
+    def install(self, prefix: Path) -> None:
+        tool = next(filter(shutil.which, ("micromamba", "mamba", "conda")), None)
+        if tool is None:
+            sys.exit(f"{prefix.name} needs micromamba, mamba or conda on PATH")
+        with tempfile.TemporaryDirectory(dir=prefix.parent) as downloads:
+            run(tool, "create", "--yes", "--quiet", "--prefix", str(prefix), "--override-channels",
+                "--channel", "conda-forge", *self.packages, CONDA_PKGS_DIRS=downloads)
+
+
+def cu12(*components: str) -> tuple[str, ...]:
+    return tuple(f"nvidia-{component}-cu12" for component in components)
+
+
+ARM = ("manylinux2014_aarch64", "manylinux_2_27_aarch64")
+SMALL: dict[str, Wheels | Conda] = {
+    "wheels-small": Wheels(("cuda-toolkit[nvcc,cudart,crt,nvvm,cccl]==13.0.*",)),
+    "conda-small": Conda(("cuda-version=12.*", "cuda-nvcc-impl", "cuda-cudart-dev")),
+}
+LARGE: dict[str, Wheels | Conda] = {
+    "wheels-13": Wheels(("cuda-toolkit[nvcc,cudart,crt,nvvm,cccl,nvrtc,cublas]==13.0.*",
+                         "nvidia-cudnn-cu13")),
+    "wheels-12": Wheels(cu12("cuda-runtime", "cuda-nvcc", "cuda-nvrtc", "cublas", "cudnn")),
+    "conda-12": Conda(("cuda-version=12.*", *CONDA_FULL)),
+    "conda-13": Conda(("cuda-version=13.*", *CONDA_FULL)),
+    "conda-11.8": Conda(("cudatoolkit=11.8", "cudnn=8")),
+    "conda-9.2": Conda(("cudatoolkit=9.2", "cudnn=7")),
+}
+OTHER: dict[str, Wheels | Conda] = {
+    "conda-static": Conda(("cuda-version=12.*", "cuda-cudart-dev", "cuda-cudart-static",
+                           "cuda-crt-dev_linux-64", "cuda-nvcc-dev_linux-64", "cuda-nvrtc-dev",
+                           "cuda-nvrtc-static", "libcublas-dev", "libcublas-static")),
+    "wheels-arm": Wheels(cu12("cuda-runtime", "cuda-nvrtc", "cublas", "cudnn"), ARM),
+    "wheels-windows": Wheels(cu12("cuda-runtime", "cuda-nvcc", "cuda-nvrtc", "cublas", "cudnn"),
+                             ("win_amd64",), "Lib/site-packages"),
+    "wheels-windows-cudnn8": Wheels(("nvidia-cudnn-cu12==8.*",), ("win_amd64",),
+                                    "Lib/site-packages"),
+    "wheels-windows-13": Wheels(("nvidia-cuda-runtime==13.0.*", "nvidia-cuda-nvcc==13.0.*",
+                                 "nvidia-cuda-crt==13.0.*", "nvidia-cuda-nvrtc==13.0.*"),
+                                ("win_amd64",), "Lib/site-packages"),
+}
+SETS = SMALL | LARGE | OTHER
+
+
+def run(*command: str, **variables: str) -> None:
+    subprocess.run(command, check=True, env=os.environ | variables)
+
+
+def cache() -> Path:
+    default = Path.home() / ".cache/cuda-locate/installs"
+    return Path(os.environ.get("CUDA_LOCATE_TEST_INSTALLS") or default)
+
+
+def ensure(name: str) -> Path:
+    """The prefix of the set `name`, installed first unless a finished copy is cached."""
+    prefix, recipe = cache() / name, repr(SETS[name])
+    # Environments cannot be moved into place, so a stamp marks the finished ones.
+    stamp = prefix / ".installed"
+    if not stamp.exists() or stamp.read_text() != recipe:
+        print(f"installing {name} into {prefix}", flush=True)
+        shutil.rmtree(prefix, ignore_errors=True)
+        prefix.parent.mkdir(parents=True, exist_ok=True)
+        SETS[name].install(prefix)
+        stamp.write_text(recipe)
+    return prefix
+
+
+def main(words: list[str]) -> None:
+    groups = {"small": list(SMALL), "large": list(LARGE)}
+    names = [name for word in words for name in groups.get(word, [word])]
+    if not names or any(name not in SETS for name in names):
+        sys.exit(f"{__doc__}\nSets: {', '.join(SETS)}")
+    for name in names:
+        print(f"{name}: {ensure(name)}")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
