@@ -1,0 +1,133 @@
+//! One row for each CUDA release, and what is known of GPUs by name.
+
+use crate::Version;
+
+pub(crate) struct Release {
+    pub(crate) number: (u32, u32),
+    /// The Linux driver that it came with: the oldest that runs its PTX.
+    driver: &'static str,
+    /// The GPU architectures that it was the first to target.
+    adds: &'static [u32],
+}
+
+const fn release(major: u32, minor: u32, driver: &'static str, adds: &'static [u32]) -> Release {
+    Release { number: (major, minor), driver, adds }
+}
+
+pub(crate) const RELEASES: [Release; 33] = [
+    release(7, 0, "346.46", &[20, 21, 30, 32, 35, 37, 50, 52, 53]),
+    release(7, 5, "352.31", &[]),
+    release(8, 0, "367.48", &[60, 61, 62]),
+    release(9, 0, "384.81", &[70]),
+    release(9, 1, "390.46", &[72]),
+    release(9, 2, "396.26", &[]),
+    release(10, 0, "410.48", &[75]),
+    release(10, 1, "418.39", &[]),
+    release(10, 2, "440.33", &[]),
+    release(11, 0, "450.36", &[80]),
+    release(11, 1, "455.23", &[86]),
+    release(11, 2, "460.27", &[]),
+    release(11, 3, "465.19", &[]),
+    release(11, 4, "470.42", &[87]),
+    release(11, 5, "495.29", &[]),
+    release(11, 6, "510.39", &[]),
+    release(11, 7, "515.43", &[]),
+    release(11, 8, "520.61", &[89, 90]),
+    release(12, 0, "525.60", &[]),
+    release(12, 1, "530.30", &[]),
+    release(12, 2, "535.54", &[]),
+    release(12, 3, "545.23", &[]),
+    release(12, 4, "550.54", &[]),
+    release(12, 5, "555.42", &[]),
+    release(12, 6, "560.28", &[]),
+    release(12, 8, "570.26", &[100, 101, 120]),
+    release(12, 9, "575.51", &[103, 121]),
+    release(13, 0, "580.65", &[88, 110]),
+    release(13, 1, "590.44", &[]),
+    release(13, 2, "595.45", &[]),
+    release(13, 3, "610.43", &[]),
+    release(13, 4, "615", &[107]),
+    release(13, 5, "620", &[]),
+];
+
+/// From 11 on, a major runs on any driver from this one, though its PTX may not.
+const DRIVER_FLOORS: [((u32, u32), &str); 4] =
+    [((11, 0), "450.36"), ((11, 1), "450.80.02"), ((12, 0), "525"), ((13, 0), "580")];
+
+/// The oldest architecture that each major, and those after it, can target.
+const OLDEST_ARCHITECTURES: [(u32, u32); 5] = [(0, 20), (9, 30), (11, 35), (12, 50), (13, 75)];
+
+/// The highest minor of each major, for cfgs. The last ones leave room for what is to come.
+pub(crate) const LAST_MINORS: [(u32, u32); 8] =
+    [(7, 5), (8, 0), (9, 2), (10, 2), (11, 8), (12, 9), (13, 9), (14, 9)];
+
+/// NVRTC opens its builtins by their SONAME from this release on; before, without the version.
+pub(crate) const BUILTINS_BY_SONAME: (u32, u32) = (10, 0);
+
+/// The packages of these releases put cuBLAS in the system's folders.
+pub(crate) const CUBLAS_IN_SYSTEM: [(u32, u32); 2] = [(10, 1), (10, 2)];
+
+/// The first and last release that cudarc has bindings for. It panics at any other.
+pub(crate) const CUDARC_RELEASES: [(u32, u32); 2] = [(11, 4), (13, 4)];
+
+/// How words in a GPU's model name start, and its compute capability. The first match counts.
+const MODELS: [(&str, u32); 24] = [
+    ("GTX 9", 52),
+    ("GTX 10", 61),
+    ("GTX 16", 75),
+    ("GeForce RTX 20", 75),
+    ("GeForce RTX 30", 86),
+    ("GeForce RTX 40", 89),
+    ("GeForce RTX 50", 120),
+    ("Tesla K80", 37),
+    ("Tesla M60", 52),
+    ("Tesla P100", 60),
+    ("Tesla P4", 61),
+    ("Tesla V100", 70),
+    ("TITAN V", 70),
+    ("Tesla T4", 75),
+    ("NVIDIA A100", 80),
+    ("NVIDIA A800", 80),
+    ("NVIDIA A10", 86),
+    ("NVIDIA A40", 86),
+    ("NVIDIA RTX A", 86),
+    ("NVIDIA L4", 89),
+    ("NVIDIA H100", 90),
+    ("NVIDIA H200", 90),
+    ("NVIDIA GH200", 90),
+    ("NVIDIA B200", 100),
+];
+
+pub(crate) fn newest() -> Version {
+    let (major, minor) = RELEASES.last().map_or((0, 0), |row| row.number);
+    Version::of(&[major, minor])
+}
+
+/// The driver that `release` came with. A release newer than the table needs at least the last.
+pub(crate) fn own_driver(release: &Version) -> Option<Version> {
+    Version::parse(RELEASES.iter().rfind(|row| row.number <= release.release())?.driver)
+}
+
+/// The oldest driver that runs `release`.
+pub(crate) fn driver_floor(release: &Version) -> Option<Version> {
+    match DRIVER_FLOORS.iter().rfind(|(since, _)| *since <= release.release()) {
+        Some((_, floor)) => Version::parse(floor),
+        None => own_driver(release),
+    }
+}
+
+/// The architectures that `release` is known to target, oldest first.
+pub(crate) fn architectures(release: &Version) -> Vec<u32> {
+    let oldest = OLDEST_ARCHITECTURES.iter().rfind(|(major, _)| *major <= release.major());
+    let oldest = oldest.map_or(0, |(_, architecture)| *architecture);
+    let added = |architecture: &u32| {
+        RELEASES
+            .iter()
+            .any(|row| row.number <= release.release() && row.adds.contains(architecture))
+    };
+    (oldest..200).filter(added).collect()
+}
+
+pub(crate) fn capability_of(model: &str) -> Option<u32> {
+    MODELS.iter().find(|(words, _)| model.contains(words)).map(|(_, capability)| *capability)
+}

@@ -1,0 +1,176 @@
+//! The driver library that will load, against the kernel module and the toolkit.
+
+use super::other_toolkit;
+use crate::catalog::{layouts, releases};
+use crate::discover::{Toolkit, file_version};
+use crate::loader::{Process, Via};
+use crate::machine::{HostPath, Reader};
+use crate::{Code, Diagnostic, Version};
+
+/// The stub has 70 KB, and a driver tens of megabytes.
+const LARGEST_STUB: u64 = 1 << 20;
+
+pub(super) struct Driver {
+    library: Option<(HostPath, Via)>,
+    library_version: Option<Version>,
+    kernel_version: Option<Version>,
+    pub(super) is_stub: bool,
+    /// NVIDIA's forward-compatibility build, made to run on older kernel modules.
+    is_compat: bool,
+}
+
+impl Driver {
+    /// `index` is the driver library in `process`, if it has one.
+    pub(super) fn examine(
+        process: &Process,
+        reader: &Reader,
+        index: Option<usize>,
+        toolkit: Option<&Toolkit>,
+    ) -> Self {
+        let library = index
+            .and_then(|index| Some((process.path_of(index)?, process.objects.get(index)?.via)));
+        let mut driver = Self {
+            library,
+            library_version: None,
+            kernel_version: None,
+            is_stub: false,
+            is_compat: false,
+        };
+        if !reader.host.windows {
+            driver.kernel_version = kernel_module(reader);
+        }
+        let Some(file) = index.and_then(|index| process.file_of(index)) else { return driver };
+        if reader.host.windows {
+            driver.library_version = reader
+                .binary(&file)
+                .ok()
+                .and_then(|dll| windows_version(dll.file_version.as_ref()?));
+            return driver;
+        }
+        driver.library_version = file_version(reader, &file).filter(is_driver_version);
+        let in_toolkit = |folders: &[HostPath], name: &str| {
+            folders.iter().map(|folder| folder.join(name)).find(|path| reader.is_file(path))
+        };
+        // Container runtimes mount the compatibility build into the system's folder.
+        driver.is_compat = file.as_str().contains("/compat/")
+            || toolkit.is_some_and(|toolkit| {
+                in_toolkit(&toolkit.prefixes, &format!("compat/{}", file.name())).is_some()
+            });
+        if driver.library_version.is_none()
+            && reader.len(&file).is_some_and(|len| len < LARGEST_STUB)
+        {
+            // WSL's library is small too: it passes calls on to Windows.
+            let keep = |line: &str| {
+                line.to_ascii_lowercase().contains("microsoft").then(|| "microsoft".to_owned())
+            };
+            let is_wsl = file.as_str().contains("/wsl/")
+                || reader.excerpt(&HostPath::unix("/proc/version"), &keep).is_some();
+            let stub =
+                toolkit.and_then(|toolkit| in_toolkit(&toolkit.folders.lib, "stubs/libcuda.so"));
+            driver.is_stub = !is_wsl
+                || file.parent().is_named("stubs")
+                || stub.is_some_and(|stub| reader.same_bytes(&stub, &file));
+        }
+        driver
+    }
+
+    pub(super) fn version(&self) -> Option<&Version> {
+        self.library_version.as_ref().or(self.kernel_version.as_ref())
+    }
+
+    pub(super) fn check(
+        &self,
+        reader: &Reader,
+        release: Option<&Version>,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) {
+        if let Some((path, via)) = &self.library {
+            let remove = match via {
+                Via::LibraryPath => format!("remove {} from LD_LIBRARY_PATH", path.parent()),
+                Via::Cache if self.is_stub || self.is_compat => {
+                    format!("remove {} from /etc/ld.so.conf.d and run ldconfig", path.parent())
+                }
+                _ if self.is_stub || self.is_compat => format!("delete {path}"),
+                _ => "reboot if the driver was just updated; otherwise reinstall it".to_owned(),
+            };
+            if self.is_stub {
+                let message = format!(
+                    "the driver that will load, {path} ({via}), is the stub for linking: CUDA calls will fail with error 34"
+                );
+                return diagnostics
+                    .push(Diagnostic::warning(Code::StubDriver, message, remove).at(path));
+            }
+            if let (Some(own), Some(kernel)) = (&self.library_version, &self.kernel_version)
+                && !own.agrees_with(kernel)
+                && !(self.is_compat && own > kernel)
+            {
+                let message = format!(
+                    "the driver that will load, {path} ({via}), is {own}, but the kernel module is {kernel}: \
+                     CUDA calls will fail with error 803"
+                );
+                return diagnostics
+                    .push(Diagnostic::warning(Code::DriverMismatch, message, remove).at(path));
+            }
+        }
+        // A Jetson's driver comes with its toolkit, and is numbered apart.
+        if let (Some(version), Some(release)) = (self.version(), release)
+            && !reader.is_file(&HostPath::unix(layouts::JETSON_MARK))
+        {
+            diagnostics.extend(age(reader, version, release));
+        }
+    }
+}
+
+fn age(reader: &Reader, driver: &Version, release: &Version) -> Option<Diagnostic> {
+    // The table is for Linux; Windows' drivers share its branches but not its minor numbers.
+    let is_below = |needed: &Version| {
+        if reader.host.windows { driver.major() < needed.major() } else { driver < needed }
+    };
+    let floor = releases::driver_floor(release)?;
+    if is_below(&floor) {
+        let message = format!(
+            "driver {driver} cannot run CUDA {release}, which needs {floor} or later: CUDA calls will fail with error 35"
+        );
+        let runs =
+            |other: &Version| releases::driver_floor(other).is_some_and(|floor| !is_below(&floor));
+        let other = other_toolkit(reader, false, &runs)
+            .unwrap_or_else(|| "install an older toolkit".to_owned());
+        return Some(Diagnostic::warning(
+            Code::DriverTooOld,
+            message,
+            format!("update the driver, or {other}"),
+        ));
+    }
+    let own = releases::own_driver(release).filter(is_below)?;
+    let message = format!(
+        "driver {driver} runs CUDA {release}'s machine code, but its PTX needs driver {own} (error 222)"
+    );
+    let help =
+        "compile machine code for this GPU (a library, cubin or fatbin), or update the driver"
+            .to_owned();
+    Some(Diagnostic::warning(Code::PtxTooNew, message, help).note_if(true))
+}
+
+/// WSL's and Jetson's libraries end in `.1.1`.
+fn is_driver_version(version: &Version) -> bool {
+    version.major() >= 100
+}
+
+fn kernel_module(reader: &Reader) -> Option<Version> {
+    let line = reader.excerpt(&HostPath::unix("/proc/driver/nvidia/version"), &|line| {
+        Some(format!("NVRM version: {}", Version::within(line.strip_prefix("NVRM version:")?)?))
+    });
+    let line = line.or_else(|| {
+        reader.excerpt(&HostPath::unix("/sys/module/nvidia/version"), &|line| {
+            Some(Version::within(line)?.to_string())
+        })
+    });
+    Version::within(&line?).filter(is_driver_version)
+}
+
+/// NVIDIA's number is the last five digits of Windows' own: 32.0.15.6094 is 560.94.
+fn windows_version(file_version: &Version) -> Option<Version> {
+    let build: u32 = file_version.to_string().rsplit('.').next()?.parse().ok()?;
+    let digits = file_version.patch() % 10 * 10_000 + build;
+    Version::parse(&format!("{}.{:02}", digits / 100, digits % 100)).filter(is_driver_version)
+}

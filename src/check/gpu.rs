@@ -1,0 +1,72 @@
+//! Whether nvcc can target the GPUs that are named or present.
+
+use super::other_toolkit;
+use crate::catalog::releases;
+use crate::diagnostic::printable;
+use crate::discover::gpus::{self, Wish};
+use crate::machine::Reader;
+use crate::{Code, Diagnostic, Version};
+
+pub(super) fn check(reader: &Reader, release: &Version, diagnostics: &mut Vec<Diagnostic>) {
+    let mut wanted = Vec::new();
+    match gpus::named(reader) {
+        Some((name, Err(entry))) => {
+            let message = format!("{name} holds `{}`, which names no GPU", printable(&entry));
+            let help = format!("set {name} to compute capabilities such as 86, 8.6 or \"80;90a\"");
+            return diagnostics.push(Diagnostic::warning(Code::BadVariable, message, help));
+        }
+        Some((name, Ok(wishes))) if !wishes.contains(&Wish::Native) => {
+            for wish in wishes {
+                if let Wish::One(architecture) = wish {
+                    wanted.push((architecture.number, Some(name)));
+                }
+            }
+        }
+        _ if reader.is_cross() => {}
+        _ => wanted.extend(gpus::present(reader).into_iter().map(|number| (number, None))),
+    }
+    if let Some((number, named_by)) =
+        wanted.into_iter().find(|(number, by)| !can_target(release, *number, by.is_some()))
+    {
+        diagnostics.push(unsupported_gpu(
+            reader,
+            release,
+            &releases::architectures(release),
+            number,
+            named_by,
+        ));
+    }
+}
+
+/// A GPU that is merely present also runs the code of an earlier minor of its own major.
+fn can_target(release: &Version, number: u32, exactly: bool) -> bool {
+    let known = releases::architectures(release);
+    let serves = |own: &u32| *own == number || !exactly && *own < number && own / 10 == number / 10;
+    let is_beyond_the_table =
+        *release >= releases::newest() && known.first().is_some_and(|oldest| *oldest < number);
+    known.iter().any(serves) || is_beyond_the_table
+}
+
+pub(crate) fn unsupported_gpu(
+    reader: &Reader,
+    release: &Version,
+    known: &[u32],
+    number: u32,
+    named_by: Option<&str>,
+) -> Diagnostic {
+    let (oldest, newest) = (known.first().unwrap_or(&0), known.last().unwrap_or(&0));
+    let whose = named_by.map_or("this machine's GPU".to_owned(), |name| format!("named by {name}"));
+    let message = format!(
+        "nvcc {release} cannot target sm_{number} ({whose}); it knows sm_{oldest} to sm_{newest}"
+    );
+    let fits = |other: &Version| other != release && can_target(other, number, named_by.is_some());
+    let able =
+        releases::RELEASES.iter().rev().map(|row| Version::of(&[row.number.0, row.number.1]));
+    let help = other_toolkit(reader, true, &fits).unwrap_or_else(|| {
+        match able.filter(|other| releases::architectures(other).contains(&number)).find(fits) {
+            Some(other) => format!("install a toolkit that can, such as CUDA {other}"),
+            None => "name another GPU in CUDA_COMPUTE_CAP, or install a newer toolkit".to_owned(),
+        }
+    });
+    Diagnostic::warning(Code::UnsupportedGpu, message, help)
+}

@@ -1,0 +1,144 @@
+//! Predicts the loader's choices, and compares versions, driver and GPU.
+
+mod choice;
+mod cures;
+mod driver;
+mod gpu;
+mod loading;
+mod program;
+
+#[cfg(feature = "kernels")]
+pub(crate) use gpu::unsupported_gpu;
+pub use program::{LoadedLibrary, ProgramCheck};
+
+use crate::discover::{ROOT_VARIABLE, Search};
+use crate::formats::Binary;
+use crate::link::{Content, OPEN_FOLDER, Plan};
+use crate::loader::{Process, Via, driver_name};
+use crate::machine::{HostPath, Reader};
+use crate::request::Request;
+use crate::select::{Bundle, Selection};
+use crate::{Diagnostic, Library, Linkage, Version};
+
+#[derive(Default)]
+pub(crate) struct Outcome {
+    pub(crate) diagnostics: Vec<Diagnostic>,
+    /// The real path that will load for each library that has one.
+    pub(crate) loads: Vec<(Library, HostPath)>,
+    pub(crate) driver_version: Option<Version>,
+    pub(crate) driver_is_stub: bool,
+}
+
+pub(crate) fn run(
+    reader: &Reader,
+    request: &Request,
+    selection: &Selection,
+    plan: &Plan,
+) -> Outcome {
+    let mut outcome = Outcome::default();
+    choice::conflicts(reader, selection, &mut outcome.diagnostics);
+    choice::mixed_versions(reader, selection, &mut outcome.diagnostics);
+    if request.nvcc {
+        gpu::check(reader, &selection.release, &mut outcome.diagnostics);
+    }
+    if reader.is_cross() {
+        return outcome;
+    }
+
+    let bundles: Vec<&Bundle> =
+        selection.libraries.iter().filter_map(|chosen| chosen.bundle.as_ref()).collect();
+    let (mut process, loaded) = launch(reader, request, plan, &bundles, true);
+    let (bare, loaded_bare) = launch(reader, request, plan, &bundles, false);
+    let mut findings = loading::Findings::new(reader);
+    for ((bundle, index), bare_index) in bundles.iter().zip(&loaded).zip(loaded_bare) {
+        findings.examine(
+            &mut process,
+            bundle,
+            *index,
+            bare_index.and_then(|index| bare.objects.get(index)),
+        );
+        outcome.loads.extend(
+            index.and_then(|index| process.file_of(index)).map(|file| (bundle.library, file)),
+        );
+    }
+    findings.add_missing(&process);
+    outcome.diagnostics.append(&mut findings.diagnostics);
+
+    // Unless the program itself names the driver, the runtime opens it, and has other run paths.
+    let mut opener = loaded.iter().rev().find_map(|index| *index).unwrap_or(0);
+    let mut driver = None;
+    for library in [Library::Nvml, Library::Driver] {
+        let is_asked = selection.libraries.iter().any(|chosen| chosen.library == library);
+        let mut names = vec![driver_name(reader, library)];
+        if request.linkage == Linkage::Dlopen && !reader.target.windows {
+            names.insert(0, format!("lib{library}.so"));
+            opener = 0;
+        }
+        if is_asked || library == Library::Driver {
+            driver = process.open_first(opener, &names);
+            outcome.loads.extend(
+                driver.and_then(|index| process.file_of(index)).map(|file| (library, file)),
+            );
+        }
+    }
+    let driver = driver::Driver::examine(&process, reader, driver, Some(&selection.toolkit));
+    driver.check(reader, Some(&selection.release), &mut outcome.diagnostics);
+    Outcome { driver_version: driver.version().cloned(), driver_is_stub: driver.is_stub, ..outcome }
+}
+
+/// Starts the program that `plan` describes. Returns what it takes for each bundle's own library.
+fn launch<'r>(
+    reader: &'r Reader<'r>,
+    request: &Request,
+    plan: &Plan,
+    bundles: &[&Bundle],
+    with_rpath: bool,
+) -> (Process<'r>, Vec<Option<usize>>) {
+    let folders: Vec<&str> = plan.run_folders.iter().map(HostPath::as_str).collect();
+    let runpath = (with_rpath && !folders.is_empty()).then(|| folders.join(":"));
+    let mut process = Process::start(
+        reader,
+        None,
+        Binary { needed: plan.needed.clone(), runpath, ..Binary::default() },
+        true,
+    );
+    let mut loaded = Vec::new();
+    for bundle in bundles {
+        let unversioned = format!("lib{}.so", bundle.library);
+        let forward =
+            plan.files.iter().find(|file| file.folder == OPEN_FOLDER && file.name == unversioned);
+        loaded.push(match forward.map(|file| &file.content) {
+            _ if reader.target.windows => process.open(0, &bundle.shared.name),
+            _ if request.linkage != Linkage::Dlopen => process.loaded(&bundle.shared.name),
+            // The forwarding library is first in the RUNPATH, so only the variable can beat it.
+            Some(Content::Forward(needed))
+                if with_rpath && !on_library_path(&process, reader, &unversioned) =>
+            {
+                needed.iter().rev().map(|path| process.open(0, path)).last().flatten()
+            }
+            _ => process.open_first(0, &[unversioned, bundle.shared.name.clone()]),
+        });
+    }
+    (process, loaded)
+}
+
+fn on_library_path(process: &Process, reader: &Reader, name: &str) -> bool {
+    process
+        .private_folders(0)
+        .iter()
+        .any(|(folder, via)| *via == Via::LibraryPath && reader.is_file(&folder.join(name)))
+}
+
+/// The advice to use the first installed toolkit whose release `fits`.
+fn other_toolkit(
+    reader: &Reader,
+    needs_nvcc: bool,
+    fits: &dyn Fn(&Version) -> bool,
+) -> Option<String> {
+    Search::new(reader, None).installs().iter().find_map(|(_, toolkit)| {
+        let release = toolkit.release.as_ref().filter(|release| fits(release))?;
+        (!needs_nvcc || toolkit.nvcc.is_ok()).then(|| {
+            format!("use the installed CUDA {release}: set {ROOT_VARIABLE}={}", toolkit.root)
+        })
+    })
+}

@@ -1,0 +1,123 @@
+//! Finds the real nvcc behind links and wrapper scripts.
+
+use std::time::Duration;
+
+use crate::Version;
+use crate::catalog::layouts;
+use crate::formats::Damage;
+use crate::machine::{HostPath, Reader};
+
+const MAX_HOPS: usize = 40;
+/// nvcc answers in 4 ms.
+const ANSWER_TIME: Duration = Duration::from_secs(1);
+const HERE: &str = "#$ _HERE_=";
+
+#[derive(Clone)]
+pub(crate) struct Nvcc {
+    /// What to run.
+    pub(crate) path: HostPath,
+    /// The compiler itself, which `path` is or starts.
+    pub(crate) program: HostPath,
+}
+
+impl Nvcc {
+    /// The nvcc in `prefix`, or why there is none.
+    pub(crate) fn in_prefix(reader: &Reader, prefix: &HostPath) -> Result<Self, String> {
+        let path = prefix.join(if reader.host.windows { "bin/nvcc.exe" } else { "bin/nvcc" });
+        if reader.real(&path).is_none() || is_cache(reader, &path) {
+            return Err("lacks nvcc".to_owned());
+        }
+        Self::at(reader, &path)
+    }
+
+    pub(crate) fn at(reader: &Reader, start: &HostPath) -> Result<Self, String> {
+        let path =
+            follow_links(reader, start).ok_or_else(|| format!("{start} is a broken link"))?;
+        if !reader.is_program(&path) {
+            return Err(format!("{path} is not executable"));
+        }
+        match reader.binary(&path) {
+            Ok(_) => Ok(Self { program: path.clone(), path }),
+            Err(Damage::UnknownFormat) if is_script(reader, &path) => {
+                let program =
+                    wrapped_by(reader, &path).and_then(|inner| follow_links(reader, &inner));
+                Ok(Self { program: program.unwrap_or_else(|| path.clone()), path })
+            }
+            Err(damage) => Err(format!("{path} {damage}")),
+        }
+    }
+
+    /// The folder above the compiler's `bin`.
+    pub(crate) fn prefix(&self) -> HostPath {
+        self.program.parent().parent()
+    }
+
+    pub(crate) fn release(&self, reader: &Reader) -> Option<Version> {
+        banner_release(reader, &self.program)
+    }
+}
+
+/// The release in the text that nvcc and its tools print for `--version`.
+pub(super) fn banner_release(reader: &Reader, program: &HostPath) -> Option<Version> {
+    Version::parse(&reader.number_after(program, "Cuda compilation tools, release ")?)
+}
+
+/// nvcc looks for its profile beside the name that it was run by, so the first link with one stays.
+fn follow_links(reader: &Reader, start: &HostPath) -> Option<HostPath> {
+    let mut path = start.clone();
+    for _ in 0..MAX_HOPS {
+        path = reader.real(&path.parent())?.join(path.name());
+        match reader.link_target(&path) {
+            Some(target) if !has_profile(reader, &path) => path = target,
+            _ => return reader.real(&path).map(|_| path),
+        }
+    }
+    None
+}
+
+fn has_profile(reader: &Reader, nvcc: &HostPath) -> bool {
+    reader.is_file(&nvcc.parent().join("nvcc.profile"))
+}
+
+fn is_script(reader: &Reader, path: &HostPath) -> bool {
+    let name = path.name().to_ascii_lowercase();
+    name.ends_with(".bat")
+        || name.ends_with(".cmd")
+        || reader.excerpt(path, &|line| line.starts_with("#!").then(|| "#!".to_owned())).is_some()
+}
+
+/// The nvcc that a script starts: from its text, else from asking it.
+fn wrapped_by(reader: &Reader, script: &HostPath) -> Option<HostPath> {
+    let written = reader.excerpt(script, &|line| {
+        let words = if line.contains("nvcc\"") || line.contains("nvcc.exe\"") { '"' } else { ' ' };
+        line.split(words).filter(|_| !line.starts_with('#')).find_map(|word| {
+            let path = reader.absolute(word.trim_matches('\''))?;
+            let is_nvcc = path.is_named("nvcc") || path.is_named("nvcc.exe");
+            (is_nvcc && path != *script && reader.is_file(&path))
+                .then(|| format!("\"{}\"", path.as_str()))
+        })
+    });
+    if written.is_some() || has_profile(reader, script) {
+        return reader.absolute(written?.trim_matches('"'));
+    }
+    let keep = |line: &str| line.starts_with(HERE).then(|| line.to_owned());
+    let answer = reader.ask(script, &["-v", "--dryrun", "x"], ANSWER_TIME, &keep);
+    Some(reader.absolute(answer.lines().next()?.strip_prefix(HERE)?)?.join("nvcc"))
+}
+
+pub(super) fn is_cache(reader: &Reader, path: &HostPath) -> bool {
+    reader.real(path).is_some_and(|real| {
+        layouts::COMPILER_CACHES.contains(&real.name().trim_end_matches(".exe"))
+    })
+}
+
+pub(super) fn is_distributions(reader: &Reader, nvcc: &HostPath) -> bool {
+    reader.real(&nvcc.parent()) == Some(HostPath::unix("/usr/bin"))
+}
+
+/// Each nvcc on `PATH`, less the links by which ccache poses as one.
+pub(super) fn on_path(reader: &Reader) -> Vec<HostPath> {
+    let mut programs = reader.programs("nvcc");
+    programs.retain(|program| !is_cache(reader, program));
+    programs
+}

@@ -1,0 +1,102 @@
+//! PTX, cubins and fatbins, and the Rust module that embeds them.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::Output;
+use super::session::{Session, Unit};
+use crate::Error;
+
+/// The files that [`Kernels`](super::Kernels) built, one for each source.
+#[derive(Clone, Debug)]
+pub struct Compiled {
+    files: Vec<PathBuf>,
+    folder: PathBuf,
+    output: Output,
+}
+
+impl Compiled {
+    /// The files, each named after its source.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.files
+    }
+
+    /// Writes a Rust module beside the files, with a constant for each: `add.cu` gives `ADD`, a
+    /// `&str` for PTX and a `&[u8]` otherwise. Include it with
+    /// `include!(concat!(env!("OUT_DIR"), "/ptx.rs"))`.
+    pub fn write_module(&self, file_name: &str) -> Result<(), Error> {
+        if Path::new(file_name).file_name().is_none_or(|name| name != file_name) {
+            return Err(Error::bad_request(
+                format!("`{file_name}` is not a plain file name"),
+                "name it like ptx.rs",
+            ));
+        }
+        let mut module = String::new();
+        for file in &self.files {
+            let (name, path) = (constant_for(file), file.to_string_lossy());
+            module += &format!(
+                "/// The compiled kernels of {:?}.\n",
+                file.file_stem().unwrap_or_default()
+            );
+            module += &match self.output {
+                Output::Ptx => format!("pub const {name}: &str = include_str!({path:?});\n"),
+                // The driver reads an image's headers in place.
+                _ => format!(
+                    "pub const {name}: &[u8] = {{\n    #[repr(C, align(16))]\n    struct Aligned<T: ?Sized>(T);\n    \
+                     const IMAGE: &Aligned<[u8]> = &Aligned(*include_bytes!({path:?}));\n    &IMAGE.0\n}};\n"
+                ),
+            };
+        }
+        let path = self.folder.join(file_name);
+        if fs::read_to_string(&path).is_ok_and(|old| old == module) {
+            return Ok(());
+        }
+        fs::write(&path, module).map_err(|error| Error::io("write", &path, &error))
+    }
+}
+
+fn constant_for(file: &Path) -> String {
+    let stem = file.file_stem().unwrap_or_default().to_string_lossy().to_ascii_uppercase();
+    let name = stem.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+    if name.starts_with(|c: char| c.is_ascii_alphabetic()) { name } else { format!("_{name}") }
+}
+
+pub(super) fn build(session: &mut Session, output: Output) -> Result<Compiled, Error> {
+    let (extension, flags) = (format!("{output:?}").to_lowercase(), session.source_flags(output)?);
+    let mut units: Vec<Unit> = Vec::new();
+    for source in &session.sources {
+        let name =
+            format!("{}.{extension}", source.file_stem().unwrap_or_default().to_string_lossy());
+        let unit = Unit {
+            inputs: vec![source.clone()],
+            output: session.out_dir.join(&name),
+            flags: flags.clone(),
+            is_source: true,
+        };
+        if let Some(twin) =
+            units.iter().find(|other| constant_for(&other.output) == constant_for(&unit.output))
+        {
+            let message =
+                format!("{:?} and {:?} would get the same name", twin.inputs, unit.inputs);
+            return Err(Error::bad_request(
+                message,
+                "rename one, or build them apart with `out_dir`",
+            ));
+        }
+        units.push(unit);
+    }
+    if session.kernels.cuda.is_placeholder() {
+        for unit in &units {
+            fs::write(&unit.output, "")
+                .map_err(|error| Error::io("write", &unit.output, &error))?;
+        }
+    } else {
+        session.configure(output)?;
+        session.make(&units)?;
+    }
+    Ok(Compiled {
+        files: units.into_iter().map(|unit| unit.output).collect(),
+        folder: session.out_dir.clone(),
+        output,
+    })
+}

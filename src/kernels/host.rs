@@ -1,0 +1,250 @@
+//! The C++ compiler that nvcc hands host code to, and the cache that goes before nvcc.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use super::Kernels;
+use crate::catalog::layouts;
+use crate::discover::rank_newest_first;
+use crate::machine::{HostPath, Reader, run_briefly};
+use crate::{Code, Error, Version};
+
+const ANSWER_TIME: Duration = Duration::from_secs(20);
+pub(super) const NVCC_FLAGS: [&str; 2] = ["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"];
+
+#[derive(Default)]
+pub(super) struct HostCompiler {
+    /// For `-ccbin`; `None` where the flags name one already.
+    pub(super) path: Option<PathBuf>,
+    /// What MSVC needs in place of a developer prompt.
+    pub(super) variables: Vec<(OsString, OsString)>,
+}
+
+/// `cc`, set up to work outside a build script too and to print nothing.
+pub(super) fn cc(reader: &Reader, folder: &Path) -> cc::Build {
+    let mut build = cc::Build::new();
+    build.cpp(true).cargo_metadata(false).cargo_warnings(false).emit_rerun_if_env_changed(false);
+    build
+        .host(&reader.host.triple)
+        .target(&reader.target.triple)
+        .opt_level(0)
+        .debug(false)
+        .out_dir(folder);
+    build
+}
+
+pub(super) fn choose(
+    reader: &Reader,
+    kernels: &Kernels,
+    folder: &Path,
+) -> Result<HostCompiler, Error> {
+    let inherited = NVCC_FLAGS.map(|name| reader.variable(name).unwrap_or_default());
+    let flags = format!("{} {}", inherited.join(" "), kernels.flags.join(" "));
+    if flags.contains("-ccbin") || flags.contains("-compiler-bindir") {
+        return Ok(HostCompiler::default());
+    }
+    if let Some(named) = ["NVCC_CCBIN", "CUDAHOSTCXX"].iter().find_map(|name| reader.variable(name))
+    {
+        return Ok(HostCompiler {
+            path: Some(named.trim().trim_matches(['"', '\'']).into()),
+            variables: Vec::new(),
+        });
+    }
+    let config =
+        kernels.cuda.include_dirs().iter().flat_map(|folder| {
+            ["crt/host_config.h", "host_config.h"].map(|name| folder.join(name))
+        });
+    let config =
+        config.map(|path| reader.path(&path.to_string_lossy())).find(|path| reader.is_file(path));
+    let config = config.filter(|_| !flags.contains("allow-unsupported-compiler"));
+    let release = kernels.cuda.version();
+    if reader.host.windows {
+        return msvc(reader, release, config.as_ref());
+    }
+
+    // cc reads it, so a change must rerun the script.
+    reader.variable("CXX");
+    let default = cc(reader, folder).try_get_compiler().ok().and_then(|tool| {
+        let name = tool.path().to_string_lossy();
+        reader.absolute(&name).or_else(|| reader.programs(&name).first().cloned())
+    });
+    let mut first_fault = None;
+    for compiler in default.into_iter().chain(std::iter::once_with(|| installed(reader)).flatten())
+    {
+        match config.as_ref().and_then(|config| objection(&compiler, config)) {
+            None => {
+                return Ok(HostCompiler {
+                    path: Some(compiler.as_path().to_owned()),
+                    variables: Vec::new(),
+                });
+            }
+            Some(fault) => _ = first_fault.get_or_insert(format!(
+                "{compiler} does not fit nvcc {release} ({fault}), and no installed compiler does"
+            )),
+        }
+    }
+    let newest = config.and_then(|config| limit(reader, &config, "#if __GNUC__ > "));
+    let help = match newest {
+        Some(major) => format!(
+            "install g++ {major} (apt install g++-{major}, or conda install gxx={major}), or name one in NVCC_CCBIN"
+        ),
+        None => "install g++, or name a compiler in NVCC_CCBIN".to_owned(),
+    };
+    Err(Error::new(
+        Code::UnsupportedCompiler,
+        first_fault.unwrap_or("nvcc needs a C++ compiler, and none is on PATH".to_owned()),
+        &help,
+    ))
+}
+
+/// The other compilers on `PATH`: GCC before Clang, and the newest first.
+fn installed(reader: &Reader) -> Vec<HostPath> {
+    let prefix = if reader.is_cross() {
+        format!("{}-", reader.target.processor.multiarch)
+    } else {
+        String::new()
+    };
+    let mut found = Vec::new();
+    for name in ["g++", "cuda-g++", "clang++"].iter().take(if reader.is_cross() { 1 } else { 3 }) {
+        let (start, mut versions) = (found.len(), Vec::new());
+        for path in reader
+            .search_path()
+            .iter()
+            .flat_map(|folder| reader.matching(folder, &format!("{prefix}{name}*")))
+        {
+            let suffix = path.name().get(prefix.len() + name.len()..).unwrap_or_default();
+            let version = Version::parse(suffix.trim_start_matches('-'));
+            if (suffix.is_empty() || version.is_some()) && reader.is_program(&path) {
+                found.insert(start + rank_newest_first(&mut versions, version), path);
+            }
+        }
+    }
+    found
+}
+
+/// What `host_config.h` has against a compiler. The header has several checks for each family,
+/// so the compiler itself is made to read it.
+fn objection(compiler: &HostPath, config: &HostPath) -> Option<String> {
+    let mut command = Command::new(compiler.as_path());
+    command
+        .args(["-E", "-P", "-x", "c++", "-D__CUDACC__", "-o", "/dev/null"])
+        .arg(config.as_path())
+        .env("LC_ALL", "C");
+    let Some(output) = run_briefly(command, ANSWER_TIME) else {
+        return Some("it does not run".to_owned());
+    };
+    let line = output.lines().find(|line| line.contains("error"))?;
+    let sentence = line.rsplit("-- ").next()?.split(" The nvcc flag").next()?;
+    Some(sentence.trim().to_owned())
+}
+
+/// The number after `before` in one of the header's conditions.
+fn limit(reader: &Reader, config: &HostPath, before: &str) -> Option<u32> {
+    let number = |line: &str| Some(Version::leading(line.split_once(before)?.1)?.major());
+    number(&reader.excerpt(config, &|line| {
+        Some(format!("{before}{}", number(line.strip_prefix("#if").map(|_| line)?)?))
+    })?)
+}
+
+fn msvc(
+    reader: &Reader,
+    release: &Version,
+    config: Option<&HostPath>,
+) -> Result<HostCompiler, Error> {
+    let help = "install the \"Desktop development with C++\" workload of a Visual Studio that fits, or name its cl.exe in NVCC_CCBIN";
+    if !reader.target.is_msvc() {
+        let message = format!("nvcc compiles for MSVC alone on Windows, not for {}", reader.target);
+        return Err(Error::new(
+            Code::UnsupportedCompiler,
+            message,
+            "build for x86_64-pc-windows-msvc",
+        ));
+    }
+    let Some(tool) = cc::windows_registry::find_tool(&reader.target.triple, "cl.exe") else {
+        return Err(Error::new(
+            Code::UnsupportedCompiler,
+            "nvcc needs Microsoft's C++ compiler, and none was found".to_owned(),
+            help,
+        ));
+    };
+    let path = reader.path(&tool.path().to_string_lossy());
+    if let Some(fault) = config.and_then(|config| msvc_objection(reader, &path, config)) {
+        return Err(Error::new(
+            Code::UnsupportedCompiler,
+            format!("{path} does not fit nvcc {release}: {fault}"),
+            help,
+        ));
+    }
+    Ok(HostCompiler {
+        path: Some(path.as_path().to_owned()),
+        variables: tool
+            .to_command()
+            .get_envs()
+            .filter_map(|(name, value)| Some((name.into(), value?.into())))
+            .collect(),
+    })
+}
+
+/// `cl.exe` 19.44 has the `_MSC_VER` 1944.
+fn msvc_objection(reader: &Reader, compiler: &HostPath, config: &HostPath) -> Option<String> {
+    let version = reader.binary(compiler).ok()?.file_version.clone()?;
+    let own = version.major() * 100 + version.minor();
+    let oldest = limit(reader, config, "_MSC_VER < ")?;
+    let newest = limit(reader, config, "|| _MSC_VER >= ").map(|first| first.saturating_sub(1));
+    let newest = newest.or_else(|| limit(reader, config, "|| _MSC_VER > "))?;
+    (!(oldest..=newest).contains(&own))
+        .then(|| format!("its _MSC_VER is {own}, and host_config.h accepts {oldest} to {newest}"))
+}
+
+/// ccache or its like, where the user has put one before nvcc or rustc.
+pub(super) fn launcher(reader: &Reader) -> Option<HostPath> {
+    let is_cache =
+        |path: &HostPath| layouts::COMPILER_CACHES.contains(&path.name().trim_end_matches(".exe"));
+    let find =
+        |name: &str| reader.absolute(name).or_else(|| reader.programs(name).first().cloned());
+    let first_word = |name| {
+        reader.variable(name).and_then(|value| {
+            find(value)
+                .filter(|path| reader.is_file(path))
+                .or_else(|| find(value.split_whitespace().next()?))
+        })
+    };
+    first_word("CMAKE_CUDA_COMPILER_LAUNCHER")
+        .or_else(|| first_word("NVCC").filter(is_cache))
+        .or_else(|| first_word("RUSTC_WRAPPER").filter(is_cache))
+        .or_else(|| reader.real(reader.programs("nvcc").first()?).filter(is_cache))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Tree;
+
+    fn msvc_verdict(compiler: &str, condition: &str) -> Option<String> {
+        let text = format!(
+            "format 1\nhost x86_64-pc-windows-msvc\ndll C:/cl.exe file-version={compiler}\n\
+             file C:/host_config.h line='{condition}' line='#endif /* _MSC_VER < 1 || _MSC_VER >= 2 */'"
+        );
+        let machine = Tree::parse(&text).unwrap().machine();
+        let reader = Reader::new(&machine);
+        msvc_objection(&reader, &reader.path("C:/cl.exe"), &reader.path("C:/host_config.h"))
+    }
+
+    #[test]
+    fn msvc_is_compared_with_both_forms_of_the_limit() {
+        let (new, old) =
+            ("#if _MSC_VER < 1920 || _MSC_VER >= 1950", "#if _MSC_VER < 1600 || _MSC_VER > 1913");
+        assert_eq!(msvc_verdict("19.44.35207.1", new), None);
+        assert_eq!(msvc_verdict("19.13.0.0", old), None);
+        assert!(
+            msvc_verdict("19.50.0.0", new)
+                .unwrap()
+                .contains("1950, and host_config.h accepts 1920 to 1949")
+        );
+        assert!(
+            msvc_verdict("19.16.0.0", new).is_some() && msvc_verdict("19.14.0.0", old).is_some()
+        );
+    }
+}

@@ -1,0 +1,96 @@
+//! Runs commands in parallel, within Cargo's jobserver.
+
+use std::fs::{self, File};
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::sync::OnceLock;
+use std::time::Duration;
+use std::{io, thread};
+
+use jobserver::Client;
+
+/// A screen of template errors is a few kilobytes.
+const MAX_LOG: u64 = 16 << 20;
+const POLL: Duration = Duration::from_millis(2);
+
+pub(super) struct Job {
+    pub(super) command: Command,
+    /// Takes both output streams. Unlike a pipe, a file needs no thread to drain it.
+    pub(super) log: PathBuf,
+}
+
+pub(super) struct Finished {
+    pub(super) index: usize,
+    pub(super) succeeded: bool,
+    /// MSVC prints in the console's code page, so what is not UTF-8 is replaced.
+    pub(super) output: String,
+}
+
+fn jobserver() -> Option<&'static Client> {
+    static CLIENT: OnceLock<Option<Client>> = OnceLock::new();
+    #[expect(unsafe_code, reason = "the jobserver is a pair of inherited file descriptors")]
+    // SAFETY: Cargo leaves them open for a build script, and the client works on copies of them.
+    CLIENT.get_or_init(|| unsafe { Client::from_env_ext(true) }.client.ok()).as_ref()
+}
+
+fn start(job: &mut Job) -> io::Result<Child> {
+    let log = File::create(&job.log)?;
+    job.command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log).spawn()
+}
+
+/// Starts the jobs in order, at most `limit` at a time, and none after one has failed.
+pub(super) fn run(jobs: &mut [Job], limit: usize) -> Vec<Finished> {
+    let mut finished: Vec<Finished> = Vec::new();
+    let (mut running, mut tokens, mut next) =
+        (Vec::<(usize, Child, PathBuf)>::new(), Vec::new(), 0);
+    loop {
+        let may_start = running.len() < limit.max(1) && finished.iter().all(|job| job.succeeded);
+        if let Some(job) = jobs.get_mut(next).filter(|_| may_start) {
+            // The script's own token pays for one job.
+            if let (Some(client), true) = (jobserver(), running.len() > tokens.len()) {
+                tokens.extend(client.try_acquire().ok().flatten());
+            }
+            if jobserver().is_none() || running.len() <= tokens.len() {
+                match start(job) {
+                    Ok(child) => running.push((next, child, job.log.clone())),
+                    Err(error) => finished.push(Finished {
+                        index: next,
+                        succeeded: false,
+                        output: format!("cannot start it: {error}"),
+                    }),
+                }
+                next += 1;
+                continue;
+            }
+        }
+        if running.is_empty() {
+            return finished;
+        }
+        tokens.truncate(running.len() - 1);
+        thread::sleep(POLL);
+        running.retain_mut(|(index, child, log)| {
+            let floods = fs::metadata(&log).is_ok_and(|log| log.len() > MAX_LOG);
+            let status = if floods {
+                child.kill().and_then(|()| child.wait()).map(Some)
+            } else {
+                child.try_wait()
+            };
+            if matches!(status, Ok(None)) {
+                return true;
+            }
+            let mut bytes = Vec::new();
+            let _ = File::open(&log).and_then(|log| {
+                io::Read::read_to_end(&mut io::Read::take(log, MAX_LOG), &mut bytes)
+            });
+            let _ = fs::remove_file(&log);
+            let output = String::from_utf8_lossy(&bytes).into_owned()
+                + if floods { "\n(stopped: it printed without end)" } else { "" };
+            finished.push(Finished {
+                index: *index,
+                succeeded: status.is_ok_and(|status| status.is_some_and(|s| s.success())),
+                output,
+            });
+            false
+        });
+    }
+}

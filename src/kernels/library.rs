@@ -1,0 +1,131 @@
+//! A static library of kernels.
+
+use std::fs;
+use std::path::PathBuf;
+
+use super::session::{Session, Unit, WORK_FOLDER, for_nvcc};
+use super::{Output, host, stamp};
+use crate::link::{Directive, LinkKind};
+use crate::report::Cargo;
+use crate::{Code, Error, Library};
+
+pub(super) fn build(session: &mut Session, name: &str) -> Result<(), Error> {
+    let (reader, kernels, cuda) = (session.reader, session.kernels, session.kernels.cuda);
+    let cargo = Cargo::of(reader)?;
+    if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c)) {
+        return Err(Error::bad_request(
+            format!("`{name}` cannot name a library"),
+            "use letters, digits, `_` and `-`",
+        ));
+    }
+    if cuda.is_placeholder() {
+        return Ok(());
+    }
+    if cuda.library(Library::Cudart).is_none_or(|runtime| runtime.link_file().is_none()) {
+        let help =
+            "add `library(Library::Cudart)` to the probe and link it; or build PTX or a fatbin";
+        return Err(Error::bad_request(
+            "a library of kernels needs cudart, which the probe did not link".to_owned(),
+            help,
+        ));
+    }
+    session.configure(Output::Object)?;
+
+    let windows = reader.target.windows;
+    let features = reader.machine.variable("CARGO_CFG_TARGET_FEATURE").unwrap_or_default();
+    let host_flag = match (windows, features.contains("crt-static")) {
+        (true, true) => "-Xcompiler=/MT",
+        (true, false) => "-Xcompiler=/MD",
+        (false, _) => "-Xcompiler=-fPIC",
+    };
+    let mut flags = [session.source_flags(Output::Object)?, vec![host_flag.to_owned()]].concat();
+    // This is for host code; device code is always optimised.
+    let is_optimised = reader.machine.variable("OPT_LEVEL").is_some_and(|level| level != "0");
+    flags.extend(
+        (is_optimised && !kernels.flags.iter().any(|flag| flag.starts_with("-O")))
+            .then(|| "-O3".to_owned()),
+    );
+
+    let object = |stem: &str| {
+        session.work.join(format!("{name}-{stem}.{}", if windows { "obj" } else { "o" }))
+    };
+    let mut units = Vec::new();
+    for source in &session.sources {
+        let stem = source.file_stem().unwrap_or_default().to_string_lossy();
+        let output = object(&format!(
+            "{stem}-{:08x}",
+            stamp::hash(source.as_os_str().as_encoded_bytes()) as u32
+        ));
+        units.push(Unit {
+            inputs: vec![source.clone()],
+            output,
+            flags: flags.clone(),
+            is_source: true,
+        });
+    }
+    session.make(&units)?;
+    let mut objects: Vec<PathBuf> = units.into_iter().map(|unit| unit.output).collect();
+
+    let folder = cargo.out_dir.join(WORK_FOLDER);
+    fs::create_dir_all(&folder).map_err(|error| Error::io("create", &folder, &error))?;
+    let mut directives = vec![
+        Directive::Search(WORK_FOLDER),
+        Directive::Library(LinkKind::Bundled, name.to_owned()),
+    ];
+    if kernels.relocatable {
+        let file_name = LinkKind::Archive.file_name(windows, "cudadevrt");
+        let Some(runtime) = cuda
+            .library_dirs()
+            .iter()
+            .map(|folder| folder.join(&file_name))
+            .find(|path| path.is_file())
+        else {
+            let message = format!(
+                "relocatable device code needs {file_name}, which {} lacks",
+                cuda.root().display()
+            );
+            return Err(Error::new(
+                Code::NotFound,
+                message,
+                "add `library(Library::Cudadevrt)` to the probe",
+            ));
+        };
+        let flags = vec![
+            "-dlink".to_owned(),
+            host_flag.to_owned(),
+            format!("-L{}", for_nvcc(runtime.parent().unwrap_or(&runtime))?),
+        ];
+        let link = Unit {
+            inputs: objects.clone(),
+            output: object("device-link"),
+            flags,
+            is_source: false,
+        };
+        session.make(std::slice::from_ref(&link))?;
+        objects.push(link.output);
+
+        let alias = format!("cudadevrt-{name}");
+        let copy = folder.join(LinkKind::Archive.file_name(windows, &alias));
+        let written = fs::read(&runtime).and_then(|bytes| fs::write(&copy, bytes));
+        written.map_err(|error| Error::io("copy", &runtime, &error))?;
+        directives.push(Directive::Library(LinkKind::Archive, alias));
+    }
+
+    host::cc(reader, &folder)
+        .cpp_link_stdlib(None)
+        .objects(&objects)
+        .try_compile(&format!("lib{name}.a"))
+        .map_err(|error| {
+            Error::new(
+                Code::CompileFailed,
+                format!("cannot make the archive {name}: {error}"),
+                "install binutils, or name an archiver in AR",
+            )
+        })?;
+    cargo.print(&directives);
+    cuda.link_again()?;
+    if !windows {
+        cargo.print(&[Directive::Library(LinkKind::Plain, "stdc++".to_owned())]);
+    }
+    Ok(())
+}

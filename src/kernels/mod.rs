@@ -1,0 +1,173 @@
+//! Compiles `.cu` files with the nvcc that a probe found.
+
+mod architectures;
+mod compiled;
+mod host;
+mod jobs;
+mod library;
+mod session;
+mod sources;
+mod stamp;
+
+use std::path::{Path, PathBuf};
+
+pub use compiled::Compiled;
+use session::Session;
+
+use crate::machine::Reader;
+use crate::{Cuda, Error};
+
+/// What nvcc makes of a source file.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Output {
+    Object,
+    Ptx,
+    Cubin,
+    Fatbin,
+}
+
+impl Cuda {
+    /// Starts a build of kernels with this toolkit's nvcc.
+    pub fn kernels(&self) -> Kernels<'_> {
+        Kernels {
+            cuda: self,
+            files: Vec::new(),
+            patterns: Vec::new(),
+            excluded: Vec::new(),
+            includes: Vec::new(),
+            flags: Vec::new(),
+            gpus: None,
+            oldest_gpu: 0,
+            relocatable: false,
+            out_dir: None,
+        }
+    }
+}
+
+/// A build of `.cu` files. They are compiled in parallel, and again only when a source, a header,
+/// a flag or the toolkit has changed.
+///
+/// ```no_run
+/// let cuda = cuda_locate::probe()?;
+/// cuda.kernels().file("src/add.cu").compile("add")?;
+/// cuda.kernels().glob("src/ptx/*.cu").flag("-std=c++17").ptx()?.write_module("ptx.rs")?;
+/// # Ok::<(), cuda_locate::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Kernels<'a> {
+    cuda: &'a Cuda,
+    files: Vec<PathBuf>,
+    patterns: Vec<String>,
+    excluded: Vec<String>,
+    includes: Vec<PathBuf>,
+    flags: Vec<String>,
+    gpus: Option<String>,
+    oldest_gpu: u32,
+    relocatable: bool,
+    out_dir: Option<PathBuf>,
+}
+
+impl Kernels<'_> {
+    /// Adds a source file.
+    pub fn file(mut self, path: impl AsRef<Path>) -> Self {
+        self.files.push(path.as_ref().to_owned());
+        self
+    }
+
+    /// Adds several source files.
+    pub fn files(self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
+        paths.into_iter().fold(self, Self::file)
+    }
+
+    /// Adds the files that match a pattern such as `src/**/*.cu`. It must match one.
+    pub fn glob(mut self, pattern: &str) -> Self {
+        self.patterns.push(pattern.to_owned());
+        self
+    }
+
+    /// Leaves out the files of a [`glob`](Self::glob) whose path or name matches this pattern.
+    pub fn exclude(mut self, pattern: &str) -> Self {
+        self.excluded.push(pattern.to_owned());
+        self
+    }
+
+    /// Adds a folder of headers. The toolkit's and its add-ons' are there already.
+    pub fn include(mut self, folder: impl AsRef<Path>) -> Self {
+        self.includes.push(folder.as_ref().to_owned());
+        self
+    }
+
+    /// Defines a macro: `define("TILE", "16")` or `define("FAST", None)`.
+    pub fn define<'v>(self, name: &str, value: impl Into<Option<&'v str>>) -> Self {
+        // nvcc splits the option at commas.
+        let value = value.into().map(|value| format!("={}", value.replace(',', r"\,")));
+        self.flag(&format!("-D{name}{}", value.unwrap_or_default()))
+    }
+
+    /// Passes one argument to nvcc.
+    pub fn flag(mut self, flag: &str) -> Self {
+        self.flags.push(flag.to_owned());
+        self
+    }
+
+    /// Builds for these GPUs, whatever `CUDA_COMPUTE_CAP` and `CUDAARCHS` say: a list of entries
+    /// such as `86`, `8.6`, `90a`, `80-real`, `native` or `all-major`.
+    ///
+    /// With none named anywhere, the build is for the GPUs present, or else for `all-major`.
+    pub fn gpus(mut self, list: &str) -> Self {
+        self.gpus = Some(list.to_owned());
+        self
+    }
+
+    /// Says that the kernels need at least this compute capability (75 for 7.5), so that
+    /// `all-major` starts there.
+    pub fn oldest_gpu(mut self, capability: u32) -> Self {
+        self.oldest_gpu = capability;
+        self
+    }
+
+    /// Lets device code call into other files. [`compile`](Self::compile) then adds the device link.
+    pub fn relocatable(mut self) -> Self {
+        self.relocatable = true;
+        self
+    }
+
+    /// Writes into this folder in place of `OUT_DIR`. With it, the methods that link nothing also
+    /// work outside a build script.
+    pub fn out_dir(mut self, folder: impl AsRef<Path>) -> Self {
+        self.out_dir = Some(folder.as_ref().to_owned());
+        self
+    }
+
+    /// The compute capabilities that the build will be for, oldest first.
+    pub fn capabilities(&self) -> Result<Vec<u32>, Error> {
+        let reader = Reader::new(&self.cuda.machine);
+        let chosen = architectures::choose(&reader, self, &mut Vec::new())?;
+        Ok(chosen.iter().map(|architecture| architecture.number).collect())
+    }
+
+    /// Builds the static library `name` and links it. The probe must have asked for cudart.
+    pub fn compile(&self, name: &str) -> Result<(), Error> {
+        library::build(&mut Session::start(&Reader::new(&self.cuda.machine), self)?, name)
+    }
+
+    /// Builds `<stem>.ptx` from each file, for the oldest of the GPUs; newer ones run it too.
+    pub fn ptx(&self) -> Result<Compiled, Error> {
+        self.images(Output::Ptx)
+    }
+
+    /// Builds `<stem>.cubin` from each file. A cubin is for exactly one GPU.
+    pub fn cubin(&self) -> Result<Compiled, Error> {
+        self.images(Output::Cubin)
+    }
+
+    /// Builds `<stem>.fatbin` from each file: machine code for each GPU, and PTX for the newest.
+    pub fn fatbin(&self) -> Result<Compiled, Error> {
+        self.images(Output::Fatbin)
+    }
+
+    fn images(&self, output: Output) -> Result<Compiled, Error> {
+        compiled::build(&mut Session::start(&Reader::new(&self.cuda.machine), self)?, output)
+    }
+}

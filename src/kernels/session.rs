@@ -1,0 +1,370 @@
+//! One call of a [`Kernels`] method: sets nvcc up, and brings the outputs up to date.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::SystemTime;
+
+use super::host::{self, HostCompiler};
+use super::jobs::{self, Job};
+use super::{Kernels, Output, architectures, sources, stamp};
+use crate::diagnostic::printable;
+use crate::link::{Directive, watch};
+use crate::machine::{Reader, push_new};
+use crate::report::Cargo;
+use crate::{Code, Diagnostic, Error, Severity};
+
+/// Objects, stamps and nvcc's own temporary files, within the output folder.
+pub(super) const WORK_FOLDER: &str = "cuda-locate/kernels";
+
+pub(super) struct Session<'s> {
+    pub(super) reader: &'s Reader<'s>,
+    pub(super) kernels: &'s Kernels<'s>,
+    /// `None` outside a build script.
+    pub(super) cargo: Option<Cargo>,
+    pub(super) out_dir: PathBuf,
+    pub(super) work: PathBuf,
+    pub(super) sources: Vec<PathBuf>,
+    host: HostCompiler,
+    /// What every call of nvcc gets.
+    common: Vec<String>,
+}
+
+/// One call of nvcc.
+pub(super) struct Unit {
+    pub(super) inputs: Vec<PathBuf>,
+    pub(super) output: PathBuf,
+    pub(super) flags: Vec<String>,
+    /// Whether its input is a source file, with headers to keep track of.
+    pub(super) is_source: bool,
+}
+
+impl<'s> Session<'s> {
+    pub(super) fn start(reader: &'s Reader<'s>, kernels: &'s Kernels<'s>) -> Result<Self, Error> {
+        let (cargo, out_dir) = match (Cargo::of(reader), &kernels.out_dir) {
+            (cargo, Some(folder)) => (
+                cargo.ok(),
+                std::path::absolute(folder).map_err(|error| Error::io("use", folder, &error))?,
+            ),
+            (cargo, None) => cargo
+                .map(|cargo| (Some(Cargo { out_dir: cargo.out_dir.clone() }), cargo.out_dir))?,
+        };
+        if !reader.machine.disk.is_live() {
+            return Err(Error::bad_request(
+                "kernels are compiled on the current machine alone".to_owned(),
+                "leave out `Probe::on`",
+            ));
+        }
+        let (sources, work) = (sources::list(kernels)?, out_dir.join(WORK_FOLDER));
+        fs::create_dir_all(&work).map_err(|error| Error::io("create", &work, &error))?;
+        Ok(Self {
+            reader,
+            kernels,
+            cargo,
+            out_dir,
+            work,
+            sources,
+            host: HostCompiler::default(),
+            common: Vec::new(),
+        })
+    }
+
+    /// Chooses the GPUs and the host compiler.
+    pub(super) fn configure(&mut self, output: Output) -> Result<(), Error> {
+        let (reader, kernels, cuda) = (self.reader, self.kernels, self.kernels.cuda);
+        let Some(nvcc) = cuda.nvcc() else {
+            let message = format!(
+                "CUDA {} in {} has no nvcc to compile kernels with",
+                cuda.version(),
+                cuda.root().display()
+            );
+            return Err(Error::new(
+                Code::NotFound,
+                printable(&message),
+                "add `require_nvcc()` to the probe, so that it looks for a toolkit that has one",
+            ));
+        };
+        for path in [nvcc, &self.out_dir] {
+            for_nvcc(path)?;
+        }
+        let mut diagnostics = Vec::new();
+        let (gencode, is_ptx_alone) = architectures::flags(
+            &architectures::choose(reader, kernels, &mut diagnostics)?,
+            output,
+        )?;
+        diagnostics.retain(|new| !cuda.diagnostics().contains(new));
+        for note in
+            cuda.diagnostics().iter().filter(|note| is_ptx_alone && note.code() == Code::PtxTooNew)
+        {
+            diagnostics.push(Diagnostic { severity: Severity::Warning, ..note.clone() });
+        }
+        cuda.settings.allow(&mut diagnostics);
+        cuda.settings.enforce(&diagnostics)?;
+        self.cargo.iter().for_each(|cargo| cargo.tell(&diagnostics));
+
+        self.host = host::choose(reader, kernels, &self.work)?;
+        if let Some(compiler) = &self.host.path {
+            self.common.extend(["-ccbin".to_owned(), for_nvcc(compiler)?]);
+        }
+        self.common.extend(gencode);
+        if cuda.version().major() >= 8 {
+            self.common.push("-Wno-deprecated-gpu-targets".to_owned());
+        }
+        Ok(())
+    }
+
+    /// The flags that turn one of the sources into `output`.
+    pub(super) fn source_flags(&self, output: Output) -> Result<Vec<String>, Error> {
+        let mode = match output {
+            Output::Object => "-c",
+            Output::Ptx => "-ptx",
+            Output::Cubin => "-cubin",
+            Output::Fatbin => "-fatbin",
+        };
+        let mut flags = vec![mode.to_owned()];
+        flags.extend(self.kernels.relocatable.then(|| "-rdc=true".to_owned()));
+        for folder in &self.kernels.includes {
+            flags.push(format!("-I{}", for_nvcc(folder)?));
+        }
+        for flag in self.kernels.cuda.bindgen_args() {
+            flags.push(for_nvcc(Path::new(&flag))?);
+        }
+        Ok(flags)
+    }
+
+    /// Runs nvcc for the units that are out of date.
+    pub(super) fn make(&self, units: &[Unit]) -> Result<(), Error> {
+        let (mut stale, mut jobs, mut inputs) =
+            (Vec::<(&Unit, u64)>::new(), Vec::new(), Vec::new());
+        let launcher = host::launcher(self.reader);
+        let size = |unit: &Unit| {
+            unit.inputs
+                .first()
+                .and_then(|input| fs::metadata(input).ok())
+                .map_or(0, |input| input.len())
+        };
+        for unit in units {
+            let mut arguments = self.arguments(unit)?;
+            let inherited =
+                host::NVCC_FLAGS.map(|name| self.reader.variable(name).unwrap_or_default());
+            let recipe = stamp::hash(
+                format!("{:?} {arguments:?} {inherited:?}", self.kernels.cuda.nvcc()).as_bytes(),
+            );
+            match stamp::current_inputs(&self.beside(unit, "stamp"), recipe)
+                .filter(|_| unit.output.is_file())
+            {
+                Some(mut known) => inputs.append(&mut known),
+                None => {
+                    let _ = fs::remove_file(self.beside(unit, "stamp"));
+                    let rule = self.beside(unit, "d");
+                    if unit.is_source && self.kernels.cuda.version().release() >= (10, 2) {
+                        arguments.extend(["-MD".to_owned(), "-MF".to_owned(), for_nvcc(&rule)?]);
+                    }
+                    arguments.extend(["-o".to_owned(), for_nvcc(&unit.output)?]);
+                    let launcher =
+                        launcher.as_ref().filter(|_| unit.is_source).map(|path| path.as_path());
+                    // The largest go first, so that none is left running alone at the end.
+                    let place = stale.partition_point(|(other, _)| size(other) >= size(unit));
+                    jobs.insert(
+                        place,
+                        Job {
+                            command: self.command(launcher, &arguments),
+                            log: self.beside(unit, "log"),
+                        },
+                    );
+                    stale.insert(place, (unit, recipe));
+                }
+            }
+        }
+
+        let (started, mut failure) = (SystemTime::now(), None);
+        for job in jobs::run(&mut jobs, self.parallelism()) {
+            let (Some((unit, recipe)), Some(Job { command, .. })) =
+                (stale.get(job.index), jobs.get(job.index))
+            else {
+                continue;
+            };
+            if !job.succeeded {
+                let cause = explain_failure(command, &job.output);
+                failure = Some(
+                    failure.map_or(cause.clone(), |first: Error| first.with(cause.diagnostics())),
+                );
+                continue;
+            }
+            let warnings: Vec<Directive> = job
+                .output
+                .lines()
+                .filter(|_| job.output.contains("warning"))
+                .map(|line| Directive::Warning(line.to_owned()))
+                .collect();
+            self.cargo.iter().for_each(|cargo| cargo.print(&warnings));
+            let mut own = self.inputs_of(unit)?;
+            if let Some(text) =
+                stamp::describe(*recipe, &own, started, &|path| !self.is_installed(path))
+            {
+                let path = self.beside(unit, "stamp");
+                fs::write(&path, text).map_err(|error| Error::io("write", &path, &error))?;
+            }
+            inputs.append(&mut own);
+        }
+        self.watch(&inputs);
+        failure.map_or(Ok(()), Err)
+    }
+
+    fn arguments(&self, unit: &Unit) -> Result<Vec<String>, Error> {
+        let own = if unit.is_source { &self.kernels.flags[..] } else { &[] };
+        let mut arguments = [&self.common, &unit.flags, own].concat();
+        for input in &unit.inputs {
+            // A name that starts with a dash must not pass for an option.
+            arguments.push(for_nvcc(&if input.to_string_lossy().starts_with('-') {
+                Path::new(".").join(input)
+            } else {
+                input.clone()
+            })?);
+        }
+        Ok(arguments)
+    }
+
+    fn command(&self, launcher: Option<&Path>, arguments: &[String]) -> Command {
+        let nvcc = self.kernels.cuda.nvcc().unwrap_or(Path::new(""));
+        let mut command = Command::new(launcher.unwrap_or(nvcc));
+        command
+            .args(launcher.map(|_| nvcc))
+            .args(arguments)
+            .envs(self.host.variables.iter().cloned());
+        // A cache's server outlives the build, and must not keep a folder that will be removed.
+        if launcher.is_none() {
+            command.env(if self.reader.host.windows { "TEMP" } else { "TMPDIR" }, &self.work);
+        }
+        command
+    }
+
+    /// A file of ours that goes with the unit's output.
+    fn beside(&self, unit: &Unit, extension: &str) -> PathBuf {
+        self.work.join(format!(
+            "{}.{extension}",
+            unit.output.file_name().unwrap_or_default().to_string_lossy()
+        ))
+    }
+
+    /// All that the unit's output was made from, the compilers included.
+    fn inputs_of(&self, unit: &Unit) -> Result<Vec<PathBuf>, Error> {
+        let (mut inputs, rule) = (unit.inputs.clone(), self.beside(unit, "d"));
+        if unit.is_source {
+            if self.kernels.cuda.version().release() < (10, 2) {
+                let mut arguments = self.arguments(unit)?;
+                arguments.retain(|flag| {
+                    !flag.starts_with("-gencode")
+                        && !["-c", "-ptx", "-cubin", "-fatbin"].contains(&flag.as_str())
+                });
+                arguments.extend(["-M".to_owned(), "-o".to_owned(), for_nvcc(&rule)?]);
+                jobs::run(
+                    &mut [Job {
+                        command: self.command(None, &arguments),
+                        log: self.beside(unit, "log"),
+                    }],
+                    1,
+                );
+            }
+            let text = fs::read(&rule)
+                .map_err(|error| Error::io("read nvcc's list of headers in", &rule, &error))?;
+            inputs.append(&mut stamp::prerequisites(&String::from_utf8_lossy(&text)));
+        }
+        let (cuda, suffix) = (self.kernels.cuda, std::env::consts::EXE_SUFFIX);
+        let tools =
+            ["bin/ptxas", "nvvm/bin/cicc"].map(|tool| cuda.root().join(format!("{tool}{suffix}")));
+        inputs.extend(
+            tools
+                .into_iter()
+                .chain(cuda.nvcc().map(Path::to_owned))
+                .chain(self.host.path.clone())
+                .filter(|tool| tool.is_file()),
+        );
+        Ok(inputs)
+    }
+
+    /// Whether a file came with the toolkit or a compiler, and is not the crate's own.
+    fn is_installed(&self, path: &Path) -> bool {
+        let cuda = self.kernels.cuda;
+        let package = self.reader.machine.working_folder.as_deref().map(Path::new);
+        let compiler = self.host.path.as_deref().and_then(|compiler| compiler.parent()?.parent());
+        let homes = [cuda.root(), Path::new("/usr/include"), Path::new("/usr/lib")]
+            .into_iter()
+            .chain(compiler)
+            .chain(cuda.include_dirs().iter().map(PathBuf::as_path));
+        // The package may itself lie within one of those, as in `/usr/src`.
+        let holds_package = |home: &Path| {
+            package.is_some_and(|package| package.starts_with(home) && path.starts_with(package))
+        };
+        homes.into_iter().any(|home| path.starts_with(home) && !holds_package(home))
+    }
+
+    fn watch(&self, inputs: &[PathBuf]) {
+        let Some(cargo) = &self.cargo else { return };
+        let mut directives = Vec::new();
+        let bases: Vec<PathBuf> =
+            self.kernels.patterns.iter().map(|pattern| sources::base_of(pattern)).collect();
+        let bases = bases.iter().filter(|base| watch::is_small(base, &cargo.out_dir));
+        // What the script generates is always newer than the script's start.
+        for path in inputs
+            .iter()
+            .chain(bases)
+            .filter(|path| !self.is_installed(path) && !path.starts_with(&cargo.out_dir))
+        {
+            push_new(&mut directives, Directive::WatchPath(path.to_string_lossy().into()));
+        }
+        let variables = self.reader.reads.borrow().variables.clone();
+        directives.extend(
+            variables
+                .into_iter()
+                .filter(|name| !name.starts_with("PATH"))
+                .map(Directive::WatchVariable),
+        );
+        cargo.print(&directives);
+    }
+
+    fn parallelism(&self) -> usize {
+        let granted = self.reader.machine.variable("NUM_JOBS").and_then(|count| count.parse().ok());
+        granted.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
+    }
+}
+
+/// nvcc splits its options at commas, and hands them to a shell within double quotes.
+pub(super) fn for_nvcc(path: &Path) -> Result<String, Error> {
+    match path.to_str() {
+        Some(text) if !text.contains(|c: char| c.is_control() || ",$`\"".contains(c)) => {
+            Ok(text.to_owned())
+        }
+        _ => {
+            let message = printable(&format!("nvcc cannot be given the path {}", path.display()));
+            Err(Error::new(
+                Code::UnusablePath,
+                message,
+                "use a path in UTF-8 without , $ ` \" or control characters",
+            ))
+        }
+    }
+}
+
+fn explain_failure(command: &Command, output: &str) -> Error {
+    let words: Vec<_> = [command.get_program()]
+        .into_iter()
+        .chain(command.get_args())
+        .map(|word| word.to_string_lossy())
+        .collect();
+    let message = format!("nvcc failed: {}\n{}", printable(&words.join(" ")), output.trim_end());
+    if output.contains("#error") && output.contains("-- unsupported") {
+        return Error::new(
+            Code::UnsupportedCompiler,
+            message,
+            "name a compiler that fits in NVCC_CCBIN, or unset what names this one",
+        );
+    }
+    if output.contains("exception specification is incompatible")
+        && output.contains("math_functions.h")
+    {
+        let help = "this glibc (2.41 or later) is too new for the toolkit's headers: use a newer CUDA, or conda's compilers (conda install cuda-nvcc)";
+        return Error::new(Code::UnsupportedCompiler, message, help);
+    }
+    Error::new(Code::CompileFailed, message, "see nvcc's output above")
+}

@@ -1,0 +1,65 @@
+//! The cfgs that let a crate's code follow what was found.
+
+use super::Directive;
+use crate::catalog::releases;
+use crate::request::Request;
+use crate::{Library, Version};
+
+/// Every cfg is declared, found or not, so that a crate without CUDA still builds without warnings.
+pub(crate) fn cfgs(
+    request: &Request,
+    release: Option<&Version>,
+    found: &[(Library, Option<Version>)],
+) -> Vec<Directive> {
+    let names: Vec<String> = Library::ALL.iter().map(|library| library.name().to_owned()).collect();
+    let mut directives =
+        vec![Directive::DeclareCfg("cuda_found".to_owned()), declare("cuda_has", &names)];
+    directives.extend(release.map(|_| Directive::Cfg("cuda_found".to_owned())));
+    for (library, _) in found {
+        directives.push(Directive::Cfg(format!("cuda_has=\"{library}\"")));
+    }
+    if request.version_cfgs {
+        at_least(&mut directives, "cuda", &releases::LAST_MINORS, release);
+        for library in Library::ALL {
+            if let Some(add_on) = library.add_on() {
+                let version =
+                    found.iter().find(|(other, _)| other == library).and_then(|(_, v)| v.as_ref());
+                at_least(&mut directives, library.name(), add_on.last_minors, version);
+            }
+        }
+    }
+    directives
+}
+
+fn at_least(
+    directives: &mut Vec<Directive>,
+    name: &str,
+    last_minors: &[(u32, u32)],
+    found: Option<&Version>,
+) {
+    let cfg = format!("{name}_at_least");
+    let (first, last) =
+        (last_minors.first().map_or(0, |row| row.0), last_minors.last().map_or(0, |row| row.0));
+    // A version from a damaged header must not make millions of lines.
+    let found = found.map(|version| (version.major().min(last + 20), version.minor().min(99)));
+    let mut values = Vec::new();
+    for major in first..=found.map_or(0, |found| found.0).max(last + 1) {
+        let known = last_minors.iter().find(|row| row.0 == major).map_or(9, |row| row.1);
+        let last_minor =
+            found.filter(|found| found.0 == major).map_or(known, |found| known.max(found.1));
+        for minor in 0..=last_minor {
+            let whole = (minor == 0).then(|| major.to_string());
+            for value in whole.into_iter().chain([format!("{major}.{minor}")]) {
+                if found.is_some_and(|found| found >= (major, minor)) {
+                    directives.push(Directive::Cfg(format!("{cfg}=\"{value}\"")));
+                }
+                values.push(value);
+            }
+        }
+    }
+    directives.push(declare(&cfg, &values));
+}
+
+fn declare(cfg: &str, values: &[String]) -> Directive {
+    Directive::DeclareCfg(format!("{cfg}, values(\"{}\")", values.join("\", \"")))
+}

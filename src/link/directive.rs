@@ -1,0 +1,105 @@
+//! The lines that a build script prints, as values.
+
+use crate::diagnostic::printable;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum LinkKind {
+    /// A system library, or an import library.
+    Plain,
+    /// A shared library, by its exact file name.
+    Verbatim,
+    /// Not bundled, which would copy hundreds of megabytes into the rlib.
+    Archive,
+    Whole,
+    /// A small archive of the crate's own.
+    #[cfg(feature = "kernels")]
+    Bundled,
+}
+
+impl LinkKind {
+    pub(crate) fn file_name(self, windows: bool, name: &str) -> String {
+        match (self, windows) {
+            (Self::Verbatim, _) => name.to_owned(),
+            (_, true) => format!("{name}.lib"),
+            (Self::Plain, false) => format!("lib{name}.so"),
+            (_, false) => format!("lib{name}.a"),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum RunFolder {
+    /// An absolute folder, or one that starts with `$ORIGIN`.
+    Given(String),
+    InOutDir(&'static str),
+}
+
+impl RunFolder {
+    pub(crate) fn spelled(&self, out_dir: &str) -> String {
+        match self {
+            Self::Given(folder) => folder.clone(),
+            Self::InOutDir(folder) => format!("{out_dir}/{folder}"),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Directive {
+    /// A folder in `OUT_DIR`.
+    Search(&'static str),
+    Library(LinkKind, String),
+    Rpath(RunFolder),
+    /// Some builds of GNU ld write DT_RPATH unless told otherwise.
+    UseRunpath,
+    Cfg(String),
+    DeclareCfg(String),
+    Metadata(String, String),
+    Warning(String),
+    WatchVariable(String),
+    WatchPath(String),
+}
+
+impl Directive {
+    pub(crate) fn rpath(folders: &[RunFolder]) -> Vec<Self> {
+        let mut directives = Vec::from_iter((!folders.is_empty()).then_some(Self::UseRunpath));
+        folders.iter().for_each(|folder| directives.push(Self::Rpath(folder.clone())));
+        directives
+    }
+
+    /// The lines for Cargo. No value can add one: control characters are escaped.
+    pub(crate) fn lines(&self, out_dir: &str) -> Vec<String> {
+        let line = match self {
+            Self::Search(folder) => format!("rustc-link-search=native={out_dir}/{folder}"),
+            Self::Library(kind, name) => {
+                let kind = match kind {
+                    LinkKind::Plain => "dylib",
+                    LinkKind::Verbatim => "dylib:+verbatim",
+                    LinkKind::Archive => "static:-bundle",
+                    LinkKind::Whole => "static:-bundle,+whole-archive",
+                    #[cfg(feature = "kernels")]
+                    LinkKind::Bundled => "static",
+                };
+                format!("rustc-link-lib={kind}={name}")
+            }
+            Self::Rpath(folder) => {
+                let folder = printable(&folder.spelled(out_dir));
+                // `-Wl` splits its argument at commas.
+                if folder.contains(',') {
+                    return vec![
+                        "cargo:rustc-link-arg=-Xlinker".into(),
+                        format!("cargo:rustc-link-arg=-rpath={folder}"),
+                    ];
+                }
+                format!("rustc-link-arg=-Wl,-rpath,{folder}")
+            }
+            Self::UseRunpath => "rustc-link-arg=-Wl,--enable-new-dtags".to_owned(),
+            Self::Cfg(cfg) => format!("rustc-cfg={cfg}"),
+            Self::DeclareCfg(cfg) => format!("rustc-check-cfg=cfg({cfg})"),
+            Self::Metadata(key, value) => format!("{key}={value}"),
+            Self::Warning(text) => format!("warning={text}"),
+            Self::WatchVariable(name) => format!("rerun-if-env-changed={name}"),
+            Self::WatchPath(path) => format!("rerun-if-changed={path}"),
+        };
+        vec![format!("cargo:{}", printable(&line))]
+    }
+}

@@ -1,0 +1,308 @@
+//! Plans the link: typed directives, and the files of the link folder.
+
+mod cfgs;
+mod directive;
+pub(crate) mod folder;
+mod reach;
+mod rpath;
+pub(crate) mod watch;
+
+pub(crate) use cfgs::cfgs;
+pub(crate) use directive::{Directive, LinkKind, RunFolder};
+
+use crate::discover::{SharedName, file_version};
+use crate::machine::{HostPath, Reader, push_new};
+use crate::request::Request;
+use crate::select::{Archive, Bundle, Chosen, LinkInput, Selection, Shared};
+use crate::{Error, Linkage, Runtime};
+
+/// What the linker searches. Cargo also puts it on the loader's path for `cargo run`.
+pub(crate) const LINK_FOLDER: &str = "cuda-locate/lib";
+/// DLLs for `cargo run`. Apart from the rest, since copies are too large to make anew each time.
+pub(crate) const DLL_FOLDER: &str = "cuda-locate/bin";
+/// The unversioned names that a program which opens libraries by itself finds through its rpath.
+pub(crate) const OPEN_FOLDER: &str = "cuda-locate/open";
+
+/// What a file in one of those folders is.
+#[derive(Clone, PartialEq)]
+pub(crate) enum Content {
+    LinkTo(HostPath),
+    /// Defines the symbols of `file`, and has the absolute path `soname` for its SONAME.
+    Pin {
+        file: HostPath,
+        soname: String,
+    },
+    /// Defines nothing, and needs these libraries by absolute path.
+    Forward(Vec<String>),
+    /// An archive that refers to a symbol of this library.
+    Anchor(HostPath),
+    /// An archive that clashes with that of another CUDA major.
+    Guard(u32),
+    ImportLibrary(Shared),
+}
+
+#[derive(Clone, PartialEq)]
+pub(crate) struct File {
+    pub(crate) folder: &'static str,
+    pub(crate) name: String,
+    pub(crate) content: Content,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Plan {
+    pub(crate) files: Vec<File>,
+    /// In link order.
+    pub(crate) libraries: Vec<(LinkKind, String)>,
+    pub(crate) rpath: Vec<RunFolder>,
+    /// The folders that `rpath` stands for on this machine.
+    pub(crate) run_folders: Vec<HostPath>,
+    /// The NEEDED entries or imports that the program will have.
+    pub(crate) needed: Vec<String>,
+}
+
+impl Plan {
+    pub(crate) fn new(
+        reader: &Reader,
+        request: &Request,
+        selection: &Selection,
+        guard: bool,
+    ) -> Result<Self, Error> {
+        let mut planner = Planner { reader, request, plan: Self::default(), direct: Vec::new() };
+        planner.add_archives(selection);
+        for chosen in &selection.libraries {
+            planner.add(chosen)?;
+        }
+        let Planner { mut plan, direct, .. } = planner;
+
+        let links_toolkit = selection.libraries.iter().any(|chosen| !chosen.library.is_driver());
+        let can_guard = if reader.target.windows {
+            reader.target.is_msvc()
+        } else {
+            reader.target.processor.is_64_bit
+        };
+        if guard && can_guard && links_toolkit && request.linkage != Linkage::Dlopen {
+            let major = selection.release.major();
+            plan.link_archive(
+                reader,
+                LinkKind::Whole,
+                &format!("cuda_locate_major_{major}"),
+                Content::Guard(major),
+            );
+        }
+        if !reader.target.windows {
+            rpath::add(reader, request, selection, &direct, &mut plan)?;
+        }
+        Ok(plan)
+    }
+
+    pub(crate) fn directives(&self) -> Vec<Directive> {
+        let mut directives = Vec::new();
+        for folder in [LINK_FOLDER, DLL_FOLDER] {
+            if self.files.iter().any(|file| file.folder == folder) {
+                directives.push(Directive::Search(folder));
+            }
+        }
+        for (kind, name) in &self.libraries {
+            directives.push(Directive::Library(*kind, name.clone()));
+        }
+        directives.append(&mut Directive::rpath(&self.rpath));
+        directives
+    }
+
+    /// The same libraries under new names: rustc refuses a name twice if it has modifiers.
+    pub(crate) fn again(&self, windows: bool, round: usize) -> Self {
+        let mut again = Self::default();
+        for (kind, name) in self.libraries.iter().filter(|(kind, _)| *kind != LinkKind::Whole) {
+            let alias = match kind {
+                LinkKind::Plain => name.clone(),
+                _ => format!("{name}-{round}"),
+            };
+            let original =
+                self.files.iter().find(|file| file.name == kind.file_name(windows, name));
+            if let Some(file) = original.filter(|_| alias != *name) {
+                again.files.push(File { name: kind.file_name(windows, &alias), ..file.clone() });
+            }
+            again.libraries.push((*kind, alias));
+        }
+        again
+    }
+
+    fn supply(&mut self, folder: &'static str, name: &str, content: Content) {
+        if !self.files.iter().any(|file| file.folder == folder && file.name == name) {
+            self.files.push(File { folder, name: name.to_owned(), content });
+        }
+    }
+
+    fn link_archive(&mut self, reader: &Reader, kind: LinkKind, name: &str, content: Content) {
+        self.supply(LINK_FOLDER, &kind.file_name(reader.target.windows, name), content);
+        push_new(&mut self.libraries, (kind, name.to_owned()));
+    }
+}
+
+struct Planner<'p> {
+    reader: &'p Reader<'p>,
+    request: &'p Request,
+    plan: Plan,
+    /// The libraries that the program itself looks for, and so its rpath must serve.
+    direct: Vec<Shared>,
+}
+
+impl Planner<'_> {
+    /// GNU ld reads each archive once, so one that several need must follow them all.
+    fn add_archives(&mut self, selection: &Selection) {
+        let (mut all, mut all_system): (Vec<&Archive>, Vec<&str>) = (Vec::new(), Vec::new());
+        for chosen in &selection.libraries {
+            if let LinkInput::Archives { archives, system } = &chosen.input {
+                for archive in archives {
+                    all.retain(|earlier| earlier.name != archive.name);
+                    all.push(archive);
+                }
+                system.iter().for_each(|name| push_new(&mut all_system, name));
+            }
+        }
+        for archive in all {
+            let kind = if archive.whole { LinkKind::Whole } else { LinkKind::Archive };
+            self.plan.link_archive(
+                self.reader,
+                kind,
+                &archive.name,
+                Content::LinkTo(archive.file.clone()),
+            );
+        }
+        for name in all_system {
+            self.plan.libraries.push((LinkKind::Plain, name.to_owned()));
+        }
+    }
+
+    fn add(&mut self, chosen: &Chosen) -> Result<(), Error> {
+        let (reader, library) = (self.reader, chosen.library);
+        match (&chosen.input, &chosen.bundle) {
+            (LinkInput::Driver { file, is_stub }, _) => {
+                // Under its own name a stub would load in place of the driver during `cargo run`.
+                let name = format!("lib{library}.so.{}", if *is_stub { "stub" } else { "driver" });
+                self.plan.link_archive(
+                    reader,
+                    LinkKind::Verbatim,
+                    &name,
+                    Content::LinkTo(file.clone()),
+                );
+            }
+            (LinkInput::ImportLibrary(file), _) => {
+                let name = library.row().windows_names.map_or(library.name(), |(_, name)| name);
+                self.plan.link_archive(
+                    reader,
+                    LinkKind::Plain,
+                    name,
+                    Content::LinkTo(file.clone()),
+                );
+            }
+            (LinkInput::Itself, Some(bundle))
+                if reader.target.windows && self.request.linkage != Linkage::Dlopen =>
+            {
+                let content = Content::ImportLibrary(bundle.shared.clone());
+                self.plan.link_archive(reader, LinkKind::Plain, library.name(), content);
+            }
+            _ => {}
+        }
+        if matches!(chosen.input, LinkInput::Driver { .. } | LinkInput::ImportLibrary(_))
+            && library.is_driver()
+        {
+            self.plan.needed.push(crate::loader::driver_name(reader, library));
+        }
+        match &chosen.bundle {
+            Some(bundle) if reader.target.windows => {
+                for shared in bundle.all() {
+                    self.plan.supply(
+                        DLL_FOLDER,
+                        &shared.name,
+                        Content::LinkTo(shared.file.clone()),
+                    );
+                }
+                if self.request.linkage != Linkage::Dlopen {
+                    self.plan.needed.push(bundle.shared.name.clone());
+                }
+                Ok(())
+            }
+            Some(bundle) => self.add_elf(bundle),
+            None => Ok(()),
+        }
+    }
+
+    fn add_elf(&mut self, bundle: &Bundle) -> Result<(), Error> {
+        let (reader, request) = (self.reader, self.request);
+        let reach = reach::of(reader, bundle);
+        let stranded = if request.runtime == Runtime::None { Vec::new() } else { reach.stranded };
+        if request.linkage != Linkage::Dlopen || request.runtime == Runtime::Pin {
+            self.link_shared(&bundle.shared, request.linkage == Linkage::Dlopen)?;
+            for shared in &stranded {
+                self.link_shared(shared, true)?;
+            }
+        } else {
+            self.direct.push(bundle.shared.clone());
+            if request.runtime == Runtime::Rpath {
+                let mut needed = Vec::new();
+                for shared in [&bundle.shared].into_iter().chain(&stranded) {
+                    needed.push(rpath::loadable(&shared.path(reader), false)?);
+                }
+                self.plan.supply(
+                    OPEN_FOLDER,
+                    &format!("lib{}.so", bundle.library),
+                    Content::Forward(needed),
+                );
+            }
+        }
+
+        for shared in bundle.all() {
+            let content = Content::LinkTo(shared.file.clone());
+            self.plan.supply(LINK_FOLDER, &shared.name, content.clone());
+            self.plan.supply(LINK_FOLDER, &format!("lib{}.so", shared.stem()), content);
+        }
+        // cuDNN tries its parts' full names first, and another install must not answer to them.
+        for member in &bundle.members {
+            if let Some(name) = member.opened_as.first() {
+                self.plan.supply(LINK_FOLDER, name, Content::LinkTo(member.shared.file.clone()));
+            }
+        }
+        for (name, file) in reach.borrowed {
+            self.plan.supply(LINK_FOLDER, &name, Content::LinkTo(file));
+        }
+        Ok(())
+    }
+
+    /// Links one file under a name of our own, which no other search path can answer to.
+    /// `forced` makes it a NEEDED entry though the program uses none of its symbols.
+    fn link_shared(&mut self, shared: &Shared, forced: bool) -> Result<(), Error> {
+        let (reader, stem) = (self.reader, shared.stem());
+        let suffix = SharedName::parse(&shared.name).map_or("", |name| name.suffix);
+        let version = file_version(reader, &shared.file)
+            .map_or(suffix.to_owned(), |version| version.to_string());
+        let (mut name, mut content) =
+            (format!("lib{stem}.so.{version}.chosen"), Content::LinkTo(shared.file.clone()));
+        let mut needed = shared.name.clone();
+        if self.request.runtime == Runtime::Pin {
+            needed = rpath::loadable(&shared.path(reader), false)?;
+            name = format!("lib{stem}.so.{version}.pinned");
+            content = Content::Pin { file: shared.file.clone(), soname: needed.clone() };
+            // A `#[link]` attribute names the library again, and must not undo the pin.
+            self.plan.supply(LINK_FOLDER, &format!("lib{stem}.so"), content.clone());
+        } else if reader.binary(&shared.file).is_ok_and(|binary| binary.name.is_none()) {
+            // Without a SONAME, the name that it is linked by is the one that the loader seeks.
+            name.clone_from(&shared.name);
+        }
+        if forced && reader.target.processor.is_64_bit {
+            let anchor = format!("cuda_locate_needs_{stem}_{}", version.replace('.', "_"));
+            self.plan.link_archive(
+                reader,
+                LinkKind::Whole,
+                &anchor,
+                Content::Anchor(shared.file.clone()),
+            );
+            // The library has to follow what refers to it.
+            self.plan.libraries.retain(|(_, other)| *other != name);
+        }
+        self.plan.link_archive(reader, LinkKind::Verbatim, &name, content);
+        push_new(&mut self.plan.needed, needed);
+        push_new(&mut self.direct, shared.clone());
+        Ok(())
+    }
+}

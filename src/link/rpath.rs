@@ -1,0 +1,117 @@
+//! The folders of the program's RUNPATH, and their order.
+
+use super::{OPEN_FOLDER, Plan, RunFolder};
+use crate::catalog::layouts;
+use crate::diagnostic::printable;
+use crate::discover::is_system_folder;
+use crate::loader::{Process, driver_name};
+use crate::machine::{HostPath, Reader, push_new};
+use crate::request::Request;
+use crate::select::{Selection, Shared};
+use crate::{Code, Error, Runtime};
+
+pub(super) fn add(
+    reader: &Reader,
+    request: &Request,
+    selection: &Selection,
+    direct: &[Shared],
+    plan: &mut Plan,
+) -> Result<(), Error> {
+    match &request.runtime {
+        Runtime::Pin | Runtime::None => {}
+        Runtime::Rpath => {
+            if plan.files.iter().any(|file| file.folder == OPEN_FOLDER) {
+                plan.rpath.push(RunFolder::InOutDir(OPEN_FOLDER));
+            }
+            plan.run_folders = ordered_folders(reader, direct);
+            plan.run_folders.extend(nix_driver(reader, selection));
+            for folder in &plan.run_folders {
+                plan.rpath.push(RunFolder::Given(loadable(folder, true)?));
+            }
+        }
+        Runtime::Origin(folders) => {
+            // What will be shipped beside the program is taken to be what was chosen.
+            plan.run_folders = ordered_folders(reader, direct);
+            let own = [String::new()];
+            for folder in if folders.is_empty() { &own[..] } else { folders } {
+                if folder.starts_with('/') {
+                    let help = "give a folder relative to the program's, such as origin:../lib";
+                    return Err(Error::bad_request(
+                        format!("the origin folder {folder} is absolute"),
+                        help,
+                    ));
+                }
+                expressible(folder, true)?;
+                plan.rpath.push(RunFolder::Given(
+                    format!("$ORIGIN/{folder}").trim_end_matches('/').to_owned(),
+                ));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// No chosen file may be hidden by a twin in an earlier folder.
+fn ordered_folders(reader: &Reader, direct: &[Shared]) -> Vec<HostPath> {
+    let hides = |folder: &HostPath, shared: &Shared| {
+        let twin = reader.real(&folder.join(&shared.name));
+        *folder != shared.folder && twin.is_some_and(|twin| twin != shared.file)
+    };
+    let mut pending = Vec::new();
+    for shared in direct.iter().filter(|shared| !is_system_folder(reader, &shared.folder)) {
+        push_new(&mut pending, shared.folder.clone());
+    }
+    // A system folder changes what every other library resolves to, so it is a last resort.
+    for shared in direct {
+        if !pending.contains(&shared.folder) {
+            let mut bare = Process::empty(reader, false);
+            let by_default = bare.open(0, &shared.name).and_then(|index| bare.file_of(index));
+            let is_missed = !reader.is_cross() && by_default.as_ref() != Some(&shared.file);
+            if is_missed || pending.iter().any(|folder| hides(folder, shared)) {
+                pending.push(shared.folder.clone());
+            }
+        }
+    }
+
+    let mut ordered = Vec::new();
+    while !pending.is_empty() {
+        let is_harmless = |folder: &HostPath| {
+            !direct.iter().any(|shared| pending.contains(&shared.folder) && hides(folder, shared))
+        };
+        // Where each hides the other's, no order is right, and the loader check says so.
+        ordered.push(pending.remove(pending.iter().position(is_harmless).unwrap_or(0)));
+    }
+    ordered.retain(|folder| !matches!(folder.name(), "stubs" | "compat"));
+    ordered
+}
+
+/// NixOS's loader knows no folder for the driver.
+fn nix_driver(reader: &Reader, selection: &Selection) -> Option<HostPath> {
+    let folder = HostPath::unix(layouts::NIX_DRIVER);
+    let driver = selection.libraries.iter().find(|chosen| chosen.library.is_driver())?;
+    (!reader.is_cross() && reader.is_file(&folder.join(&driver_name(reader, driver.library))))
+        .then_some(folder)
+}
+
+/// `path` as the loader will read it back from a run path (`in_list`) or a NEEDED entry.
+pub(super) fn loadable(path: &HostPath, in_list: bool) -> Result<String, Error> {
+    expressible(path.as_str(), in_list).map(|()| path.as_str().to_owned())
+}
+
+/// The loader has no way to quote, and Cargo none to pass a line break or trailing space.
+pub(super) fn expressible(text: &str, in_list: bool) -> Result<(), Error> {
+    let tokens = ["$ORIGIN", "${ORIGIN}", "$LIB", "${LIB}", "$PLATFORM", "${PLATFORM}"];
+    let fault = match tokens.iter().find(|token| text.contains(*token)) {
+        Some(token) => token,
+        None if in_list && text.contains(':') => "a colon",
+        None if in_list && text.contains(char::is_control) => "a control character",
+        None if in_list && text.trim_end() != text => "a space at its end",
+        None => return Ok(()),
+    };
+    let message = format!("{} holds {fault}, so the loader cannot be told of it", printable(text));
+    Err(Error::new(
+        Code::UnusablePath,
+        message,
+        "rename that folder, or set CUDA_LOCATE_RUNTIME=none",
+    ))
+}

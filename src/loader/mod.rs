@@ -1,0 +1,263 @@
+//! A model of the dynamic loaders: which file a process takes for each library name.
+
+mod glibc;
+mod windows;
+
+use std::fmt;
+use std::rc::Rc;
+
+use crate::Library;
+use crate::catalog::layouts;
+use crate::formats::Binary;
+use crate::machine::{HostPath, Reader};
+use crate::select::Bundle;
+
+/// The largest real programs load a few hundred libraries.
+const MAX_OBJECTS: usize = 2000;
+
+/// What led the loader to a file.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Via {
+    AbsolutePath,
+    Rpath,
+    LibraryPath,
+    Runpath,
+    Cache,
+    SystemFolder,
+    ProgramFolder,
+    Path,
+}
+
+impl fmt::Display for Via {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::AbsolutePath => "an absolute path",
+            Self::Rpath => "DT_RPATH",
+            Self::LibraryPath => "LD_LIBRARY_PATH",
+            Self::Runpath => "RUNPATH",
+            Self::Cache => "ld.so.cache",
+            Self::SystemFolder => "a system folder",
+            Self::ProgramFolder => "the program's folder",
+            Self::Path => "PATH",
+        })
+    }
+}
+
+/// A file in the process.
+pub(crate) struct Object {
+    /// As the loader found it. A program that is yet to be built has none.
+    pub(crate) path: Option<HostPath>,
+    pub(crate) binary: Rc<Binary>,
+    /// The names that it was asked for by.
+    pub(crate) names: Vec<String>,
+    pub(crate) via: Via,
+    loaded_by: Option<usize>,
+}
+
+/// A dependency that does not load.
+pub(crate) struct Missing {
+    pub(crate) name: String,
+    pub(crate) needed_by: usize,
+    /// The file that the loader stops at, and what is wrong with it.
+    pub(crate) obstacle: Option<String>,
+}
+
+/// The outcome of looking at one path.
+enum Look {
+    Found(HostPath, Rc<Binary>, Via),
+    Broken(String),
+    Nothing,
+}
+
+pub(crate) struct Process<'r> {
+    reader: &'r Reader<'r>,
+    /// Whether `LD_LIBRARY_PATH`, `LD_PRELOAD` and Windows' `PATH` count.
+    with_variables: bool,
+    /// In load order; the program is the first.
+    pub(crate) objects: Vec<Object>,
+    pub(crate) missing: Vec<Missing>,
+    /// How many objects have had their dependencies loaded.
+    settled: usize,
+}
+
+impl<'r> Process<'r> {
+    pub(crate) fn start(
+        reader: &'r Reader<'r>,
+        path: Option<HostPath>,
+        binary: Binary,
+        with_variables: bool,
+    ) -> Self {
+        let program = Object {
+            path,
+            binary: Rc::new(binary),
+            names: Vec::new(),
+            via: Via::AbsolutePath,
+            loaded_by: None,
+        };
+        let mut process = Self {
+            reader,
+            with_variables,
+            objects: vec![program],
+            missing: Vec::new(),
+            settled: 0,
+        };
+        if with_variables && !reader.target.windows {
+            for name in reader.variable("LD_PRELOAD").unwrap_or_default().split([':', ' ']) {
+                // The loader warns of a preload that is missing, and goes on.
+                let _ = process.map(0, name);
+            }
+        }
+        process.settle();
+        process
+    }
+
+    /// A program that links nothing and has no run path.
+    pub(crate) fn empty(reader: &'r Reader<'r>, with_variables: bool) -> Self {
+        Self::start(reader, None, Binary::default(), with_variables)
+    }
+
+    /// `dlopen` or `LoadLibrary`, called by the object `opener`.
+    pub(crate) fn open(&mut self, opener: usize, name: &str) -> Option<usize> {
+        let index = self.map(opener, name).ok();
+        self.settle();
+        index
+    }
+
+    pub(crate) fn open_first(&mut self, opener: usize, names: &[String]) -> Option<usize> {
+        names.iter().find_map(|name| self.open(opener, name))
+    }
+
+    /// Opens what the library at `index` opens at run time. Returns what loads for each member.
+    pub(crate) fn open_members(&mut self, index: usize, bundle: &Bundle) -> Vec<Option<usize>> {
+        let mut loaded = Vec::new();
+        for member in &bundle.members {
+            let opener = if member.loaded_by == bundle.shared.name {
+                Some(index)
+            } else {
+                self.loaded(&member.loaded_by)
+            };
+            loaded.push(match member.opened_as.is_empty() {
+                true => self.loaded(&member.shared.name),
+                false => opener.and_then(|opener| self.open_first(opener, &member.opened_as)),
+            });
+        }
+        loaded
+    }
+
+    /// The object that already answers to `name`.
+    pub(crate) fn loaded(&self, name: &str) -> Option<usize> {
+        let same = |own: &String| {
+            own == name || self.reader.target.windows && own.eq_ignore_ascii_case(name)
+        };
+        self.objects
+            .iter()
+            .position(|object| object.names.iter().chain(&object.binary.name).any(same))
+    }
+
+    pub(crate) fn path_of(&self, index: usize) -> Option<HostPath> {
+        self.objects.get(index)?.path.clone()
+    }
+
+    /// The real path of an object.
+    pub(crate) fn file_of(&self, index: usize) -> Option<HostPath> {
+        self.reader.real(&self.path_of(index)?)
+    }
+
+    /// Loads dependencies breadth first, as glibc does.
+    fn settle(&mut self) {
+        while let Some(binary) = self.objects.get(self.settled).map(|object| object.binary.clone())
+        {
+            let needed_by = self.settled;
+            self.settled += 1;
+            for name in binary.needed.iter().filter(|name| !is_always_there(name)) {
+                if let Err(obstacle) = self.map(needed_by, name) {
+                    self.missing.push(Missing { name: name.clone(), needed_by, obstacle });
+                }
+            }
+        }
+    }
+
+    fn map(&mut self, loader: usize, name: &str) -> Result<usize, Option<String>> {
+        if name.is_empty() || self.objects.len() + self.missing.len() > MAX_OBJECTS {
+            return Err(None);
+        }
+        if let Some(index) = self.loaded(name) {
+            return Ok(index);
+        }
+        let look = match self.reader.target.windows {
+            true => windows::search(self, name),
+            false => glibc::search(self, loader, name),
+        };
+        let (path, binary, via) = match look {
+            Look::Found(path, binary, via) => (path, binary, via),
+            Look::Broken(obstacle) => return Err(Some(obstacle)),
+            Look::Nothing => return Err(None),
+        };
+        // The reader keeps one set of facts for each real file.
+        let index = self.objects.iter().position(|object| Rc::ptr_eq(&object.binary, &binary));
+        let index = index.unwrap_or_else(|| {
+            self.objects.push(Object {
+                path: Some(path),
+                binary,
+                names: Vec::new(),
+                via,
+                loaded_by: Some(loader),
+            });
+            self.objects.len() - 1
+        });
+        if let Some(object) = self.objects.get_mut(index) {
+            object.names.push(name.to_owned());
+        }
+        Ok(index)
+    }
+
+    /// A file for another processor is passed over, but a damaged one ends the search.
+    fn look(&self, path: HostPath, via: Via) -> Look {
+        use crate::formats::{Damage, Format};
+        let format = if self.reader.target.windows { Format::Pe } else { Format::Elf };
+        match self.reader.binary(&path) {
+            Err(Damage::Missing | Damage::Unreadable) => Look::Nothing,
+            Err(damage) => Look::Broken(format!("{path} {damage}")),
+            Ok(binary) if binary.format != format => {
+                Look::Broken(format!("{path} is not a shared library"))
+            }
+            Ok(binary) if binary.processor != Some(self.reader.target.processor.name) => {
+                Look::Nothing
+            }
+            Ok(binary) => Look::Found(path, binary, via),
+        }
+    }
+
+    fn look_in(&self, places: &[(HostPath, Via)], name: &str) -> Look {
+        for (folder, via) in places {
+            match self.look(folder.join(name), *via) {
+                Look::Nothing => {}
+                outcome => return outcome,
+            }
+        }
+        Look::Nothing
+    }
+
+    /// The folders, other than the system's, in which `opener` looks for a library.
+    pub(crate) fn private_folders(&self, opener: usize) -> Vec<(HostPath, Via)> {
+        if self.reader.target.windows {
+            windows::folders(self)
+        } else {
+            glibc::folders(self, opener)
+        }
+    }
+}
+
+/// The C runtime is where the platform keeps it, which on Nix, say, no file tells.
+pub(crate) fn is_always_there(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    layouts::C_RUNTIME.iter().chain(&layouts::WINDOWS_RUNTIME).any(|start| name.starts_with(start))
+}
+
+/// The name that a library of the driver is loaded by.
+pub(crate) fn driver_name(reader: &Reader, library: Library) -> String {
+    match reader.target.windows {
+        true => format!("{}.dll", library.stem(true)),
+        false => format!("lib{library}.so.1"),
+    }
+}

@@ -1,0 +1,29 @@
+//! Windows' standard search order for a DLL, in its default safe mode.
+//!
+//! Left out: the working folder, which is not known before the program is run, and manifests.
+
+use super::{Look, Process, Via};
+use crate::machine::HostPath;
+
+pub(super) fn search(process: &Process, name: &str) -> Look {
+    match process.reader.absolute(name) {
+        Some(path) => process.look(path, Via::AbsolutePath),
+        None => process.look_in(&folders(process), name),
+    }
+}
+
+pub(super) fn folders(process: &Process) -> Vec<(HostPath, Via)> {
+    let reader = process.reader;
+    let mut places =
+        Vec::from_iter(process.path_of(0).map(|program| (program.parent(), Via::ProgramFolder)));
+    let windows = reader.path(reader.variable("SystemRoot").unwrap_or(r"C:\Windows"));
+    let redirected =
+        !reader.target.processor.is_64_bit && reader.is_folder(&windows.join("SysWOW64"));
+    for name in [if redirected { "SysWOW64" } else { "System32" }, "System", ""] {
+        places.push((windows.join(name), Via::SystemFolder));
+    }
+    if process.with_variables {
+        places.extend(reader.search_path().into_iter().map(|folder| (folder, Via::Path)));
+    }
+    places
+}

@@ -1,0 +1,189 @@
+//! Bounded reads of what files hold.
+
+use std::io::{BufRead, BufReader, Read};
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::{HostPath, Reader, push_new};
+use crate::formats::{self, Binary, CacheEntry, Damage, Export, Input};
+
+/// Version macros stand in the first few hundred lines; the largest header has 1.2 MB.
+const MAX_TEXT: u64 = 8 << 20;
+const MAX_LINES: usize = 100_000;
+/// The deepest string wanted lies 6 MB into its file.
+const MAX_SCAN: u64 = 16 << 20;
+/// Larger files are compared by this much of each end.
+const MAX_COMPARED: u64 = 32 << 20;
+const CHUNK: u64 = 1 << 16;
+
+impl Reader<'_> {
+    fn open(&self, path: &HostPath) -> Result<(HostPath, Input), Damage> {
+        let real = self.real(path).ok_or(Damage::Missing)?;
+        let len = self.len(&real).ok_or(Damage::NotAFile)?;
+        let source = self.machine.disk.open(&real).ok_or(Damage::Unreadable)?;
+        self.depend_on(&real);
+        Ok((real, Input::new(source, len)))
+    }
+
+    /// The first thing that `extract` takes from a line of the file.
+    ///
+    /// A snapshot keeps the excerpt in place of the file, so it should hold nothing but the fact
+    /// wanted, and `extract` must take the same from it again.
+    pub(crate) fn excerpt(
+        &self,
+        file: &HostPath,
+        extract: &dyn Fn(&str) -> Option<String>,
+    ) -> Option<String> {
+        let (real, input) = self.open(file).ok()?;
+        let mut text = BufReader::new(input.into_source().take(MAX_TEXT));
+        let mut line = Vec::new();
+        for _ in 0..MAX_LINES {
+            line.clear();
+            text.read_until(b'\n', &mut line).ok().filter(|read| *read > 0)?;
+            let line = String::from_utf8_lossy(&line);
+            if let Some(excerpt) = extract(line.trim_start_matches('\u{feff}').trim()) {
+                self.update(&real, &mut |record| push_new(&mut record.excerpts, excerpt.clone()));
+                return Some(excerpt);
+            }
+        }
+        None
+    }
+
+    /// The value of `#define NAME number` in a header.
+    pub(crate) fn macro_value(&self, header: &HostPath, name: &str) -> Option<u32> {
+        let line = self.excerpt(header, &|line| {
+            let rest = line.strip_prefix('#')?.trim_start().strip_prefix("define")?.trim_start();
+            let value = rest.strip_prefix(name)?.strip_prefix([' ', '\t'])?;
+            let digits = value.trim_start_matches([' ', '\t', '(']);
+            let number: u32 = digits.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()?;
+            Some(format!("#define {name} {number}"))
+        })?;
+        line.rsplit(' ').next()?.parse().ok()
+    }
+
+    /// The linking facts of a library, program or archive.
+    pub(crate) fn binary(&self, file: &HostPath) -> Result<Rc<Binary>, Damage> {
+        let real = self.real(file).ok_or(Damage::Missing)?;
+        if let Some(known) = self.records.borrow().get(&real.key()).and_then(|r| r.binary.clone()) {
+            return known;
+        }
+        let facts = self.open(&real).and_then(|(_, mut input)| formats::read(&mut input));
+        let facts = facts.map(Rc::new);
+        self.update(&real, &mut |record| record.binary = Some(facts.clone()));
+        facts
+    }
+
+    /// The symbols that a shared library defines.
+    pub(crate) fn exports(&self, file: &HostPath) -> Result<Vec<Export>, Damage> {
+        formats::exports(&mut self.open(file)?.1)
+    }
+
+    /// The number that follows `prefix` among a binary's strings.
+    pub(crate) fn number_after(&self, file: &HostPath, prefix: &str) -> Option<String> {
+        self.scan(file, prefix, true)
+    }
+
+    pub(crate) fn mentions(&self, file: &HostPath, text: &str) -> bool {
+        self.scan(file, text, false).is_some()
+    }
+
+    fn scan(&self, file: &HostPath, prefix: &str, numbered: bool) -> Option<String> {
+        let strings = self.binary(file).ok()?.strings.clone();
+        let (real, mut input) = self.open(file).ok()?;
+        let number = scan_range(&mut input, strings, prefix, numbered)?;
+        self.update(&real, &mut |record| {
+            push_new(&mut record.excerpts, format!("{prefix}{number}"))
+        });
+        Some(number)
+    }
+
+    pub(crate) fn same_bytes(&self, one: &HostPath, other: &HostPath) -> bool {
+        let (Ok((one, mut left)), Ok((other, mut right))) = (self.open(one), self.open(other))
+        else {
+            return false;
+        };
+        if one == other {
+            return true;
+        }
+        let len = left.len();
+        let mut offset = 0;
+        while offset < len && len == right.len() {
+            if left.up_to(offset, CHUNK) != right.up_to(offset, CHUNK) {
+                return false;
+            }
+            offset += CHUNK;
+            if offset == MAX_COMPARED {
+                offset = offset.max(len.saturating_sub(MAX_COMPARED));
+            }
+        }
+        if len == right.len() {
+            self.update(&other, &mut |record| record.copy_of = Some(one.clone()));
+        }
+        len == right.len()
+    }
+
+    /// The target's entries in `ld.so.cache` that `wanted` accepts by name, in the loader's order.
+    pub(crate) fn loader_cache(&self, wanted: &dyn Fn(&str) -> bool) -> Vec<CacheEntry> {
+        let cache = self.loader_cache.get_or_init(|| {
+            let input = self.open(&HostPath::unix("/etc/ld.so.cache"));
+            input
+                .ok()
+                .and_then(|(_, mut input)| formats::loader_cache(&mut input))
+                .unwrap_or_default()
+        });
+        let mut found = Vec::new();
+        for entry in cache {
+            if wanted(&entry.name) && entry.flags == self.target.processor.cache_flags {
+                push_new(&mut self.cache_hits.borrow_mut(), entry.clone());
+                found.push(entry.clone());
+            }
+        }
+        found
+    }
+}
+
+fn scan_range(
+    input: &mut Input,
+    range: Range<u64>,
+    prefix: &str,
+    numbered: bool,
+) -> Option<String> {
+    /// Longer than any prefix with its number, so that none is lost between two chunks.
+    const OVERLAP: u64 = 256;
+    let (first, tail) = prefix.as_bytes().split_first()?;
+    let end = range.end.min(range.start.saturating_add(MAX_SCAN));
+    let mut offset = range.start;
+    while offset < end {
+        let chunk = input.up_to(offset, CHUNK + OVERLAP);
+        let mut rest = chunk.as_slice();
+        // `skip_until` uses the standard library's optimised search even in a debug build.
+        while rest.skip_until(*first).ok()? > 0 && chunk.len() - rest.len() <= CHUNK as usize {
+            if let Some(after) = rest.strip_prefix(tail) {
+                let digits = after.iter().take_while(|byte| matches!(byte, b'0'..=b'9' | b'.'));
+                let number = String::from_utf8_lossy(after.get(..digits.count().min(32))?);
+                match (numbered, number.starts_with(|c: char| c.is_ascii_digit())) {
+                    (false, _) => return Some(String::new()),
+                    (true, true) => return Some(number.trim_end_matches('.').to_owned()),
+                    (true, false) => {}
+                }
+            }
+        }
+        offset = offset.saturating_add(CHUNK);
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_string_is_found_wherever_it_meets_the_end_of_a_chunk() {
+        let text = b"libcublasLt.so.%d\0libcublasLt.so.13\0";
+        for start in CHUNK as usize - 40..CHUNK as usize + 2 {
+            let mut input = Input::from_bytes([&vec![b'l'; start], &text[..]].concat());
+            let found = scan_range(&mut input, 0..2 * CHUNK, "libcublasLt.so.", true);
+            assert_eq!(found.as_deref(), Some("13"), "at {start}");
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! Asks a program a question without trusting it to end or to stop printing.
+
+use std::io::{self, Read};
+use std::process::{Command, Stdio};
+use std::thread;
+use std::time::{Duration, Instant};
+
+const MAX_OUTPUT: u64 = 1 << 20;
+
+/// Standard output and error together, or `None` if the program does not start or end in time.
+pub(crate) fn run_briefly(mut command: Command, limit: Duration) -> Option<String> {
+    let (pipe, writer) = io::pipe().ok()?;
+    command.stdin(Stdio::null()).stdout(writer.try_clone().ok()?).stderr(writer);
+    let mut child = command.spawn().ok()?;
+    // The command holds the pipe's other end, and the output ends only when that is closed.
+    drop(command);
+
+    let started = Instant::now();
+    let collector = thread::Builder::new().spawn(move || {
+        let mut output = Vec::new();
+        pipe.take(MAX_OUTPUT).read_to_end(&mut output).map(|_| output)
+    });
+    let finished = || collector.as_ref().is_ok_and(|thread| thread.is_finished());
+    while !finished() && started.elapsed() < limit {
+        thread::sleep(Duration::from_millis(1));
+    }
+    let in_time = finished();
+    // A process stuck in the GPU driver ignores the signal, so it is not waited for.
+    let _ = child.kill();
+    let _ = child.try_wait();
+    if !in_time {
+        return None;
+    }
+    Some(String::from_utf8_lossy(&collector.ok()?.join().ok()?.ok()?).into())
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    fn shell(script: &str, limit: Duration) -> Option<String> {
+        let mut command = Command::new("sh");
+        command.args(["-c", script]);
+        run_briefly(command, limit)
+    }
+
+    #[test]
+    fn both_streams_are_read() {
+        let output = shell("echo out; echo error >&2", Duration::from_secs(60));
+        assert_eq!(output.as_deref(), Some("out\nerror\n"));
+    }
+
+    #[test]
+    fn a_program_that_hangs_is_given_up() {
+        assert_eq!(shell("exec sleep 600", Duration::from_millis(50)), None);
+    }
+
+    #[test]
+    fn a_flood_is_cut() {
+        assert_eq!(shell("exec yes", Duration::from_secs(60)).unwrap().len() as u64, MAX_OUTPUT);
+    }
+}

@@ -1,0 +1,280 @@
+//! Variables, links and folder listings, each read once and recorded.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::time::Duration;
+
+use glob::{MatchOptions, Pattern};
+
+use super::{HostPath, Machine, Node, push_new};
+use crate::formats::{Binary, CacheEntry, Damage};
+use crate::platform::Platform;
+
+/// Bounds folder depth plus link hops, which also ends link loops.
+const MAX_DEPTH: u32 = 160;
+
+/// What is known about one path.
+#[derive(Default)]
+pub(crate) struct Record {
+    real: Option<Option<HostPath>>,
+    listing: Option<Rc<Vec<String>>>,
+    /// The path as the disk spells it, and what is there. Set where the parent is a real folder.
+    pub(crate) entry: Option<(HostPath, Node)>,
+    pub(crate) binary: Option<Result<Rc<Binary>, Damage>>,
+    /// The lines or strings that were taken from the file.
+    pub(crate) excerpts: Vec<String>,
+    /// A file that was found to hold the same bytes.
+    pub(crate) copy_of: Option<HostPath>,
+    pub(crate) output: Option<String>,
+}
+
+/// The reads whose results could change, and so should rerun a build script.
+#[derive(Clone, Default)]
+pub(crate) struct Reads {
+    pub(crate) variables: Vec<String>,
+    pub(crate) files: Vec<HostPath>,
+    pub(crate) absent: Vec<HostPath>,
+    /// Each link to a folder that was followed, and where it ended.
+    pub(crate) folder_links: Vec<(HostPath, HostPath)>,
+    pub(crate) working_folder: bool,
+}
+
+pub(crate) struct Reader<'m> {
+    pub(crate) machine: &'m Machine,
+    pub(crate) host: &'m Platform,
+    pub(crate) target: &'m Platform,
+    pub(crate) records: RefCell<HashMap<String, Record>>,
+    pub(crate) reads: RefCell<Reads>,
+    pub(super) loader_cache: OnceCell<Vec<CacheEntry>>,
+    /// The entries of the loader's cache that were used.
+    pub(crate) cache_hits: RefCell<Vec<CacheEntry>>,
+}
+
+impl<'m> Reader<'m> {
+    pub(crate) fn new(machine: &'m Machine) -> Self {
+        Self {
+            machine,
+            host: &machine.host,
+            target: machine.target_platform(),
+            records: RefCell::default(),
+            reads: RefCell::default(),
+            loader_cache: OnceCell::new(),
+            cache_hits: RefCell::default(),
+        }
+    }
+
+    pub(crate) fn is_cross(&self) -> bool {
+        !self.host.runs(self.target)
+    }
+
+    pub(crate) fn variable(&self, name: &str) -> Option<&'m str> {
+        push_new(&mut self.reads.borrow_mut().variables, name.to_owned());
+        self.machine.variable(name)
+    }
+
+    /// The names of the variables that match a glob pattern, in order.
+    pub(crate) fn variable_names(&self, pattern: &str) -> Vec<String> {
+        let names: Vec<String> = self.machine.variables.iter().map(|(n, _)| n.clone()).collect();
+        select_names(&names, pattern, self.host.windows)
+    }
+
+    /// `text` as a path, or `None` if it is relative.
+    pub(crate) fn absolute(&self, text: &str) -> Option<HostPath> {
+        HostPath::parse(text, self.host.windows)
+    }
+
+    /// `text` as a path, taken from the working folder if it is relative.
+    pub(crate) fn path(&self, text: &str) -> HostPath {
+        self.absolute(text).unwrap_or_else(|| {
+            self.reads.borrow_mut().working_folder = true;
+            let root = if self.host.windows { r"C:\" } else { "/" };
+            let folder = self.absolute(self.machine.working_folder.as_deref().unwrap_or(root));
+            folder.unwrap_or_else(|| HostPath::unix("/")).join(text)
+        })
+    }
+
+    pub(crate) fn home(&self) -> Option<HostPath> {
+        self.absolute(self.variable(if self.host.windows { "USERPROFILE" } else { "HOME" })?)
+    }
+
+    /// Runs `change` on the record of `path`. It must not call the reader.
+    pub(super) fn update(&self, path: &HostPath, change: &mut dyn FnMut(&mut Record)) {
+        change(self.records.borrow_mut().entry(path.key()).or_default());
+    }
+
+    /// Where `path` leads with every link followed, or `None` if nothing is there.
+    pub(crate) fn real(&self, path: &HostPath) -> Option<HostPath> {
+        let real = self.resolve(path, 0);
+        if real.is_none() {
+            self.reads.borrow_mut().absent.push(path.clone());
+        }
+        real
+    }
+
+    fn resolve(&self, path: &HostPath, depth: u32) -> Option<HostPath> {
+        if let Some(Record { real: Some(known), .. }) = self.records.borrow().get(&path.key()) {
+            return known.clone();
+        }
+        let real = if depth > MAX_DEPTH { None } else { self.resolve_anew(path, depth + 1) };
+        self.update(path, &mut |record| record.real = Some(real.clone()));
+        real
+    }
+
+    fn resolve_anew(&self, path: &HostPath, depth: u32) -> Option<HostPath> {
+        if path.is_root() {
+            return self.entry(path).map(|(root, _)| root);
+        }
+        let folder = self.resolve(&path.parent(), depth)?;
+        if self.entry(&folder)?.1 != Node::Folder {
+            return None;
+        }
+        if path.name() == ".." {
+            return Some(folder.parent());
+        }
+        let (spelled, node) = self.entry(&folder.join(path.name()))?;
+        let Node::Link(target) = node else { return Some(spelled) };
+        let real = self.resolve(&folder.resolve(&target), depth)?;
+        if self.entry(&real)?.1 == Node::Folder {
+            push_new(&mut self.reads.borrow_mut().folder_links, (spelled, real.clone()));
+        }
+        Some(real)
+    }
+
+    fn entry(&self, path: &HostPath) -> Option<(HostPath, Node)> {
+        if let Some(Record { entry: Some(known), .. }) = self.records.borrow().get(&path.key()) {
+            return Some(known.clone());
+        }
+        let disk = &self.machine.disk;
+        let mut entry = disk.node(path).map(|node| (path.clone(), node));
+        if entry.is_none() && path.is_windows() && !disk.is_live() && !path.is_root() {
+            let wanted = path.name().to_lowercase();
+            let listing = self.listing(&path.parent());
+            let spelled = path.parent().join(listing.iter().find(|n| n.to_lowercase() == wanted)?);
+            entry = disk.node(&spelled).map(|node| (spelled, node));
+        }
+        self.update(path, &mut |record| record.entry.clone_from(&entry));
+        entry
+    }
+
+    /// What `path` leads to: never a link.
+    pub(crate) fn node(&self, path: &HostPath) -> Option<Node> {
+        Some(self.entry(&self.real(path)?)?.1)
+    }
+
+    /// The next hop, if `path` is a link.
+    pub(crate) fn link_target(&self, path: &HostPath) -> Option<HostPath> {
+        let folder = self.real(&path.parent())?;
+        match self.entry(&folder.join(path.name()))?.1 {
+            Node::Link(target) => Some(folder.resolve(&target)),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn is_folder(&self, path: &HostPath) -> bool {
+        self.node(path) == Some(Node::Folder)
+    }
+
+    pub(crate) fn is_file(&self, path: &HostPath) -> bool {
+        self.len(path).is_some()
+    }
+
+    pub(crate) fn len(&self, file: &HostPath) -> Option<u64> {
+        match self.node(file)? {
+            Node::File { len, .. } => Some(len),
+            _ => None,
+        }
+    }
+
+    /// Notes that the result rests on `file`, which may have been known by name alone.
+    pub(crate) fn depend_on(&self, file: &HostPath) {
+        if let (true, Some(real)) = (self.is_file(file), self.real(file)) {
+            push_new(&mut self.reads.borrow_mut().files, real);
+        }
+    }
+
+    fn listing(&self, folder: &HostPath) -> Rc<Vec<String>> {
+        if let Some(Record { listing: Some(known), .. }) = self.records.borrow().get(&folder.key())
+        {
+            return known.clone();
+        }
+        let listing = Rc::new(self.machine.disk.list(folder));
+        self.update(folder, &mut |record| record.listing = Some(listing.clone()));
+        listing
+    }
+
+    /// The entries of `folder` whose names match a glob pattern, in order.
+    pub(crate) fn matching(&self, folder: &HostPath, pattern: &str) -> Vec<HostPath> {
+        let mut found = Vec::new();
+        if let (true, Some(real)) = (self.is_folder(folder), self.real(folder)) {
+            let ignore_case = self.host.windows || self.target.windows;
+            for name in select_names(&self.listing(&real), pattern, ignore_case) {
+                // Only names that matched enter the record, and so a snapshot.
+                self.entry(&real.join(&name));
+                found.push(folder.join(&name));
+            }
+        }
+        found
+    }
+
+    /// The real paths of the folders that match `pattern` below `base`, which is no pattern.
+    pub(crate) fn folders(&self, base: &HostPath, pattern: &str) -> Vec<HostPath> {
+        let mut level = vec![base.clone()];
+        for part in pattern.split('/') {
+            for folder in std::mem::take(&mut level) {
+                match part.contains(['*', '[', '?']) {
+                    true => level.append(&mut self.matching(&folder, part)),
+                    false => level.push(folder.join(part)),
+                }
+            }
+        }
+        let mut found = Vec::new();
+        for folder in &level {
+            if let (true, Some(real)) = (self.is_folder(folder), self.real(folder)) {
+                push_new(&mut found, real);
+            }
+        }
+        found
+    }
+
+    /// Runs a program and keeps what `extract` takes from its output.
+    pub(crate) fn ask(
+        &self,
+        program: &HostPath,
+        arguments: &[&str],
+        limit: Duration,
+        extract: &dyn Fn(&str) -> Option<String>,
+    ) -> String {
+        let Some(real) = self.real(program) else { return String::new() };
+        if let Some(Record { output: Some(known), .. }) = self.records.borrow().get(&real.key()) {
+            return known.clone();
+        }
+        let disk = &self.machine.disk;
+        // A real program may act on the name it was called by.
+        let output = disk.run(if disk.is_live() { program } else { &real }, arguments, limit);
+        let mut answer = String::new();
+        for line in output.unwrap_or_default().lines() {
+            answer += &extract(line).map(|kept| kept + "\n").unwrap_or_default();
+        }
+        self.update(&real, &mut |record| record.output = Some(answer.clone()));
+        answer
+    }
+}
+
+fn select_names(names: &[String], pattern: &str, ignore_case: bool) -> Vec<String> {
+    let literal = pattern.split(['*', '[', '?']).next().unwrap_or_default().as_bytes();
+    let Ok(glob) = Pattern::new(pattern) else { return Vec::new() };
+    let options = MatchOptions { case_sensitive: !ignore_case, ..MatchOptions::new() };
+    let mut found: Vec<String> = Vec::new();
+    for name in names {
+        // Build scripts are not optimised, and this spares nearly all of `/usr/lib` the matcher.
+        let head = name.as_bytes().get(..literal.len()).unwrap_or_default();
+        if (head == literal || ignore_case && head.eq_ignore_ascii_case(literal))
+            && glob.matches_with(name, options)
+            && let Err(place) = found.binary_search(name)
+        {
+            found.insert(place, name.clone());
+        }
+    }
+    found
+}

@@ -1,0 +1,154 @@
+//! Runs the stages in order: machine, discover, select, link, check, report.
+
+use crate::discover::ROOT_VARIABLE;
+use crate::link::{self, Directive, Plan, RunFolder, folder, watch};
+use crate::machine::{HostPath, Reader, Reads, push_new};
+use crate::report::Cargo;
+use crate::request::Request;
+use crate::settings::Settings;
+use crate::{Code, Cuda, Error, Library, Probe, Severity, check, select};
+
+/// The keys of the metadata by which [`Run::rpath_only`] learns what a dependency chose.
+pub(crate) const RPATH_KEY: &str = "cuda_locate_rpath";
+pub(crate) const ROOT_KEY: &str = "cuda_locate_root";
+
+pub(crate) struct Run<'r> {
+    reader: &'r Reader<'r>,
+    request: Request,
+    settings: Settings,
+    /// The reads that decided what is linked. Those of the checks are left out, so that a `PATH`
+    /// which differs between editor and shell does not cause rebuilds.
+    deciding: Option<Reads>,
+    installs: Vec<HostPath>,
+    library_folders: Vec<HostPath>,
+}
+
+impl<'r> Run<'r> {
+    pub(crate) fn new(reader: &'r Reader<'r>, probe: &Probe) -> Result<Self, Error> {
+        if let Some(mistake) = &probe.mistake {
+            return Err(mistake.clone());
+        }
+        let (mut request, mut settings) = (probe.request.clone(), Settings::read(reader)?);
+        request.runtime = settings.runtime.take().unwrap_or(request.runtime);
+        settings.allowed.extend_from_slice(&probe.allowed);
+        Ok(Self {
+            reader,
+            request,
+            settings,
+            deciding: None,
+            installs: Vec::new(),
+            library_folders: Vec::new(),
+        })
+    }
+
+    pub(crate) fn locate(&mut self) -> Result<Cuda, Error> {
+        let (reader, request) = (self.reader, &self.request);
+        if reader.variable("DOCS_RS").is_some() {
+            return Ok(Cuda::placeholder(reader, request));
+        }
+        let mut selection = select::select(reader, request, &mut self.installs)?;
+        let guard = !self.settings.allowed.contains(&Code::MixedMajors);
+        let plan = Plan::new(reader, request, &selection, guard)
+            .map_err(|error| error.with(&selection.diagnostics))?;
+        for bundle in selection.libraries.iter().filter_map(|chosen| chosen.bundle.as_ref()) {
+            push_new(&mut self.library_folders, bundle.shared.folder.clone());
+        }
+        if !reader.target.windows {
+            // It decides the warnings, and unlike `PATH` it is seldom changed for other reasons.
+            reader.variable("LD_LIBRARY_PATH");
+        }
+        self.deciding = Some(reader.reads.borrow().clone());
+
+        let mut outcome = check::run(reader, request, &selection, &plan);
+        selection.diagnostics.append(&mut outcome.diagnostics);
+        self.settings.allow(&mut selection.diagnostics);
+        // Cargo repeats a warning until the script reruns, so whatever may cure one must rerun it.
+        if self.settings.strict
+            || selection.diagnostics.iter().any(|found| found.severity == Severity::Warning)
+        {
+            self.deciding = None;
+        }
+        let mut cuda = Cuda::new(reader, request, selection, plan, outcome);
+        cuda.settings = self.settings.clone();
+        Ok(cuda)
+    }
+
+    pub(crate) fn link(&mut self) -> Result<Cuda, Error> {
+        let cargo = Cargo::of(self.reader)?;
+        let cuda = self.locate();
+        self.watch(&cargo)?;
+        let cuda = cuda?;
+        cuda.settings.enforce(cuda.diagnostics())?;
+        folder::write(self.reader, &cuda.plan, &cargo.out_dir)?;
+        cargo.print(&cuda.directives);
+        cargo.tell(cuda.diagnostics());
+        Ok(cuda)
+    }
+
+    pub(crate) fn link_if_found(&mut self) -> Result<Option<Cuda>, Error> {
+        match self.link() {
+            Err(error) if error.code() == Code::NotFound && !self.is_bound() => {
+                let (cargo, mut diagnostics) =
+                    (Cargo::of(self.reader)?, error.diagnostics().to_vec());
+                diagnostics.iter_mut().take(1).for_each(|cause| cause.severity = Severity::Note);
+                self.settings.allow(&mut diagnostics);
+                self.settings.enforce(&diagnostics)?;
+                cargo.print(&link::cfgs(&self.request, None, &[]));
+                cargo.tell(&diagnostics);
+                Ok(None)
+            }
+            outcome => outcome.map(Some),
+        }
+    }
+
+    /// With no library in the request, serves every library that the toolkit and its add-ons have.
+    pub(crate) fn rpath_only(&mut self) -> Result<(), Error> {
+        let (reader, cargo) = (self.reader, Cargo::of(self.reader)?);
+        let mut folders = Vec::new();
+        let from_dependencies = |key: &str| {
+            let names = reader.variable_names(&format!("DEP_*_{}", key.to_ascii_uppercase()));
+            names.iter().filter_map(|name| reader.machine.variable(name)).collect::<Vec<_>>()
+        };
+        for folder in from_dependencies(RPATH_KEY).iter().flat_map(|list| list.split(':')) {
+            push_new(&mut folders, RunFolder::Given(folder.to_owned()));
+        }
+        let their_root = from_dependencies(ROOT_KEY).first().map(|root| (*root).to_owned());
+        self.request.root = self.request.root.take().or(their_root);
+        if self.request.libraries.is_empty() {
+            for library in Library::ALL.iter().filter(|library| !library.is_always_static()) {
+                self.request.wanted(*library, &|_| {});
+            }
+        }
+
+        let cuda = self.locate();
+        self.watch(&cargo)?;
+        match cuda {
+            Ok(mut cuda) => {
+                cuda.plan.files.retain(|file| file.folder == link::OPEN_FOLDER);
+                folder::write(reader, &cuda.plan, &cargo.out_dir)?;
+                cuda.plan.rpath.into_iter().for_each(|folder| push_new(&mut folders, folder));
+            }
+            // The dependency has failed by itself, or gone without CUDA.
+            Err(error) if error.code() == Code::NotFound => {}
+            Err(error) => return Err(error),
+        }
+        cargo.print(&Directive::rpath(&folders));
+        Ok(())
+    }
+
+    fn is_bound(&self) -> bool {
+        self.request.root.is_some() || self.reader.variable(ROOT_VARIABLE).is_some()
+    }
+
+    fn watch(&mut self, cargo: &Cargo) -> Result<(), Error> {
+        let reads = self.deciding.take().unwrap_or_else(|| self.reader.reads.borrow().clone());
+        cargo.print(&watch::triggers(
+            self.reader,
+            &reads,
+            &self.installs,
+            &self.library_folders,
+            &cargo.out_dir,
+        )?);
+        Ok(())
+    }
+}

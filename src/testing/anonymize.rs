@@ -1,0 +1,88 @@
+//! Takes the user's home folder and name out of a snapshot.
+
+use crate::machine::Reader;
+
+/// Names that layouts use too. Replacing one would break the replay, and it tells nothing of a person.
+const COMMON_NAMES: [&str; 14] = [
+    "user", "root", "nvidia", "cuda", "cudnn", "conda", "lib", "bin", "local", "usr", "opt",
+    "home", "linux", "python",
+];
+
+pub(super) struct Anonymizer {
+    homes: Vec<String>,
+    new_home: &'static str,
+    names: Vec<String>,
+    ignores_case: bool,
+}
+
+impl Anonymizer {
+    pub(super) fn new(reader: &Reader) -> Self {
+        let (machine, windows) = (reader.machine, reader.host.windows);
+        let home = machine
+            .variable(if windows { "USERPROFILE" } else { "HOME" })
+            .and_then(|home| reader.absolute(home));
+        let home = home.filter(|home| !home.is_root() && home.as_str() != "/usr");
+        let mut homes = Vec::new();
+        for home in home.iter().flat_map(|home| reader.real(home).into_iter().chain([home.clone()]))
+        {
+            homes.extend([home.as_str().to_owned(), home.as_str().replace('\\', "/")]);
+        }
+        let given =
+            ["USER", "LOGNAME", "USERNAME"].into_iter().filter_map(|name| machine.variable(name));
+        let mut names: Vec<String> =
+            given.chain(home.as_ref().map(|home| home.name())).map(str::to_owned).collect();
+        names.retain(|name| {
+            !COMMON_NAMES.contains(&name.to_lowercase().as_str())
+                && name.contains(char::is_alphabetic)
+        });
+        Self {
+            homes,
+            new_home: if windows { r"C:\Users\user" } else { "/home/user" },
+            names,
+            ignores_case: windows,
+        }
+    }
+
+    pub(super) fn apply(&self, text: &str) -> String {
+        let mut text = text.to_owned();
+        for home in &self.homes {
+            let is_edge = |c: char| "/\\:;\"' ".contains(c);
+            text = self.replace(&text, home, self.new_home, &|c| is_edge(c) && c != '/', &is_edge);
+        }
+        for name in &self.names {
+            let is_edge = |c: char| !c.is_alphabetic();
+            // A short name would be found inside file names, such as the `so` of a library.
+            let is_whole = |c: char| "/\\:;".contains(c);
+            let edge: &dyn Fn(char) -> bool = if name.len() > 3 { &is_edge } else { &is_whole };
+            text = self.replace(&text, name, "user", edge, edge);
+        }
+        text
+    }
+
+    /// Replaces `old` wherever the characters on both sides of it are accepted.
+    fn replace(
+        &self,
+        text: &str,
+        old: &str,
+        new: &str,
+        before: &dyn Fn(char) -> bool,
+        after: &dyn Fn(char) -> bool,
+    ) -> String {
+        let (mut done, mut rest) = (String::new(), text);
+        while let Some(first) = rest.chars().next() {
+            let found = rest.split_at_checked(old.len()).filter(|(head, tail)| {
+                (*head == old || self.ignores_case && head.eq_ignore_ascii_case(old))
+                    && done.chars().next_back().is_none_or(before)
+                    && tail.chars().next().is_none_or(after)
+            });
+            match found {
+                Some((_, tail)) => (done, rest) = (done + new, tail),
+                None => {
+                    done.push(first);
+                    rest = rest.get(first.len_utf8()..).unwrap_or_default();
+                }
+            }
+        }
+        done
+    }
+}
