@@ -144,6 +144,8 @@ const PLAIN: Row = Row {
     system: CXX,
 };
 
+const DYNAMIC: Row = Row { shares_major: false, static_needs: &[], system: &[], ..PLAIN };
+
 const NPP: Row =
     Row { header: "npp.h", wheel: "npp", static_needs: &[(Library::Nppc, ALWAYS)], ..PLAIN };
 
@@ -277,7 +279,7 @@ libraries! {
         static_needs: &[], system: &["stdc++", "pthread", "dl"], ..PLAIN
     },
     /// NVVM, always dynamic. [`Cuda::libdevice`](crate::Cuda::libdevice) gives its bitcode.
-    Nvvm => Row { name: "nvvm", header: "nvvm.h", wheel: "nvvm", shares_major: false, ..PLAIN },
+    Nvvm => Row { name: "nvvm", header: "nvvm.h", wheel: "nvvm", ..DYNAMIC },
     /// The device runtime, always static.
     Cudadevrt => Row {
         name: "cudadevrt", header: "cuda_runtime.h", wheel: "cuda-runtime",
@@ -290,13 +292,13 @@ libraries! {
     },
     /// NVML, the driver's management library; always dynamic.
     Nvml => Row {
-        name: "nvidia-ml", kind: Kind::Driver, header: "nvml.h", shares_major: false,
-        windows_names: Some(("nvml", "nvml")), ..PLAIN
+        name: "nvidia-ml", kind: Kind::Driver, header: "nvml.h",
+        windows_names: Some(("nvml", "nvml")), ..DYNAMIC
     },
     /// The driver API, `libcuda`; always dynamic.
     Driver => Row {
-        name: "cuda", kind: Kind::Driver, header: "cuda.h", shares_major: false,
-        windows_names: Some(("nvcuda", "cuda")), ..PLAIN
+        name: "cuda", kind: Kind::Driver, header: "cuda.h",
+        windows_names: Some(("nvcuda", "cuda")), ..DYNAMIC
     },
 }
 

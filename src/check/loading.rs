@@ -179,13 +179,8 @@ impl<'r> Findings<'r> {
                         .map(|path| path.name().to_owned()),
                 );
             }
-            let start = format!("lib{library}_");
-            names.extend(
-                reader
-                    .loader_cache(&|name| name.starts_with(&start))
-                    .into_iter()
-                    .map(|entry| entry.name),
-            );
+            let start = format!("lib{library}_*");
+            names.extend(reader.loader_cache(&start).into_iter().map(|entry| entry.name));
             for name in names.iter().filter_map(|name| SharedName::parse(name)) {
                 push_new(&mut stems, name.stem.to_owned());
             }
@@ -278,7 +273,7 @@ impl<'r> Findings<'r> {
         let mut copies = Vec::from_iter(
             waiting.and_then(|object| Some((object.path.clone()?, object.via, true))),
         );
-        for entry in reader.loader_cache(&|name| name == shared.name) {
+        for entry in reader.loader_cache(&shared.name) {
             copies.push((HostPath::unix(&entry.path), Via::Cache, false));
         }
         let is_other = |path: &HostPath| reader.real(path).is_some_and(|real| real != shared.file);

@@ -189,7 +189,9 @@ fn listing(reader: &Reader, process: &Process) -> Vec<LoadedLibrary> {
         let name = missing.name.rsplit('/').next().unwrap_or_default();
         let is_cuda =
             SharedName::parse(name).is_some_and(|name| Library::owning(name.stem).is_some());
-        if is_cuda && !libraries.iter().any(|library| library.name == name) {
+        if is_cuda {
+            // It is no help that another library finds it later: the loader stops at the first miss.
+            libraries.retain(|library| library.name != name);
             libraries.push(LoadedLibrary {
                 name: name.to_owned(),
                 file: None,

@@ -65,7 +65,7 @@ fn add(
         };
         for tail in tails {
             let folder = prefix.join(head).join(variant).join(tail);
-            if let (true, Some(real)) = (reader.is_folder(&folder), reader.real(&folder)) {
+            if let Some(real) = reader.real_folder(&folder) {
                 push_new(list, real);
             }
         }
@@ -97,7 +97,11 @@ pub(crate) fn system_folders(reader: &Reader, patterns: &[&str]) -> Vec<HostPath
     found
 }
 
-/// Whether the real folder `folder` is one that the loader searches unasked.
+/// The real folders that the loader searches unasked.
+pub(crate) fn default_folders<'r>(reader: &'r Reader) -> &'r [HostPath] {
+    reader.system_folders.get_or_init(|| system_folders(reader, &layouts::SYSTEM_LIB))
+}
+
 pub(crate) fn is_system_folder(reader: &Reader, folder: &HostPath) -> bool {
-    system_folders(reader, &layouts::SYSTEM_LIB).contains(folder)
+    default_folders(reader).contains(folder)
 }

@@ -13,7 +13,7 @@ mod variables;
 use std::rc::Rc;
 
 pub(crate) use add_ons::{AddOnPlace, AddOnSearch};
-pub(crate) use folders::{Folders, is_system_folder, system_folders};
+pub(crate) use folders::{Folders, default_folders, is_system_folder, system_folders};
 pub(crate) use names::{SharedName, shared_libraries};
 pub(crate) use nvcc::Nvcc;
 pub(crate) use packages::Packages;

@@ -5,6 +5,10 @@ use super::{Input, MAX_TABLE, number, string};
 const OLD_MAGIC: &[u8] = b"ld.so-1.7.0";
 const MAGIC: &[u8] = b"glibc-ld.so.cache1.1";
 
+/// A desktop has a few thousand entries, and a dozen for one name at most.
+const MAX_ENTRIES: u64 = 100_000;
+const MAX_MATCHES: usize = 256;
+
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct CacheEntry {
     /// Tells the processor.
@@ -13,25 +17,44 @@ pub(crate) struct CacheEntry {
     pub(crate) path: String,
 }
 
-/// The entries in the order that the loader tries them, less those for special processor features.
-pub(crate) fn loader_cache(input: &mut Input) -> Option<Vec<CacheEntry>> {
-    let file = input.up_to(0, MAX_TABLE);
-    let mut cache = file.as_slice();
-    // Before glibc 2.32 the present format follows a table in the old one.
-    if cache.starts_with(OLD_MAGIC) {
-        let end = (16 + number(cache, 12, 4)? * 12).next_multiple_of(8);
-        cache = cache.get(usize::try_from(end).ok()?..)?;
-    }
-    cache.starts_with(MAGIC).then_some(())?;
+/// The cache from its present header on. Entries are decoded only when they are asked for.
+#[derive(Default)]
+pub(crate) struct LoaderCache(Vec<u8>);
 
-    let (mut entries, mut budget) = (Vec::new(), MAX_TABLE as usize);
-    for entry in cache.get(48..)?.chunks(24).take(number(cache, 20, 4)? as usize) {
-        if number(entry, 16, 8)? == 0 {
-            let name = string(cache, number(entry, 4, 4)? as usize)?;
-            let path = string(cache, number(entry, 8, 4)? as usize)?;
-            budget = budget.checked_sub(name.len() + path.len() + 64)?;
-            entries.push(CacheEntry { flags: number(entry, 0, 4)? as u32, name, path });
+impl LoaderCache {
+    pub(crate) fn read(input: &mut Input) -> Option<Self> {
+        let (head, mut start) = (input.up_to(0, 16), 0);
+        // Before glibc 2.32 the present format follows a table in the old one.
+        if head.starts_with(OLD_MAGIC) {
+            start = (16 + number(&head, 12, 4)? * 12).next_multiple_of(8);
         }
+        let bytes = input.up_to(start, MAX_TABLE);
+        bytes.starts_with(MAGIC).then_some(Self(bytes))
     }
-    Some(entries)
+
+    /// The entries whose names start with `start`, in the order that the loader tries them, less
+    /// those for special processor features.
+    pub(crate) fn entries(&self, start: &str) -> Vec<CacheEntry> {
+        let (cache, mut entries) = (self.0.as_slice(), Vec::new());
+        let count = number(cache, 20, 4).unwrap_or(0).min(MAX_ENTRIES) as usize;
+        let decode = |entry: &[u8]| {
+            let name = u32::from_le_bytes(*entry.get(4..)?.first_chunk()?) as usize;
+            (cache.get(name..)?.starts_with(start.as_bytes()) && number(entry, 16, 8)? == 0)
+                .then_some(())?;
+            let path = string(cache, number(entry, 8, 4)? as usize)?;
+            Some(CacheEntry {
+                flags: number(entry, 0, 4)? as u32,
+                name: string(cache, name)?,
+                path,
+            })
+        };
+        for entry in cache.get(48..).unwrap_or_default().chunks(24).take(count) {
+            if entries.len() < MAX_MATCHES
+                && let Some(entry) = decode(entry)
+            {
+                entries.push(entry);
+            }
+        }
+        entries
+    }
 }

@@ -11,7 +11,7 @@ use std::fmt;
 use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 
-pub(crate) use ld_cache::{CacheEntry, loader_cache};
+pub(crate) use ld_cache::{CacheEntry, LoaderCache};
 
 use crate::Version;
 
@@ -20,6 +20,7 @@ const MAX_TABLE: u64 = 32 << 20;
 /// The most libraries that one file may name, and the longest name or run path.
 const MAX_NEEDED: usize = 1024;
 const MAX_STRING: u64 = 64 << 10;
+const BLOCK: u64 = 4096;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) enum Format {
@@ -105,11 +106,13 @@ impl<T: Read + Seek> Source for T {}
 pub(crate) struct Input {
     source: Box<dyn Source>,
     len: u64,
+    /// The last small read and what follows it, since names and headers lie close together.
+    block: (u64, Vec<u8>),
 }
 
 impl Input {
     pub(crate) fn new(source: Box<dyn Source>, len: u64) -> Self {
-        Self { source, len }
+        Self { source, len, block: (0, Vec::new()) }
     }
 
     #[cfg(test)]
@@ -127,17 +130,29 @@ impl Input {
     }
 
     fn holds(&self, offset: u64, len: u64) -> bool {
-        offset.checked_add(len).is_some_and(|end| end <= self.len)
+        // Leaves room to round an offset up.
+        offset.checked_add(len).is_some_and(|end| end <= self.len.min(u64::MAX / 2))
     }
 
     fn exactly(&mut self, offset: u64, len: u64) -> Option<Vec<u8>> {
         if len > MAX_TABLE || !self.holds(offset, len) {
             return None;
         }
-        let mut bytes = vec![0; len as usize];
-        self.source.seek(SeekFrom::Start(offset)).ok()?;
-        self.source.read_exact(&mut bytes).ok()?;
-        Some(bytes)
+        let (start, block) = &self.block;
+        if offset < *start || offset + len > start + block.len() as u64 {
+            let start = if len > BLOCK { offset } else { offset - offset % BLOCK };
+            let end =
+                (offset + len).next_multiple_of(if len > BLOCK { 1 } else { BLOCK }).min(self.len);
+            let mut bytes = vec![0; (end - start) as usize];
+            self.source.seek(SeekFrom::Start(start)).ok()?;
+            self.source.read_exact(&mut bytes).ok()?;
+            if len > BLOCK {
+                return Some(bytes);
+            }
+            self.block = (start, bytes);
+        }
+        let within = (offset - self.block.0) as usize;
+        Some(self.block.1.get(within..within + len as usize)?.to_vec())
     }
 
     /// Fewer bytes where the file ends.

@@ -3,11 +3,11 @@
 use std::fs::{self, File};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
-use std::sync::OnceLock;
 use std::time::Duration;
 use std::{io, thread};
 
-use jobserver::Client;
+use super::tokens::{Jobserver, Token};
+use crate::Machine;
 
 /// A screen of template errors is a few kilobytes.
 const MAX_LOG: u64 = 16 << 20;
@@ -26,31 +26,27 @@ pub(super) struct Finished {
     pub(super) output: String,
 }
 
-fn jobserver() -> Option<&'static Client> {
-    static CLIENT: OnceLock<Option<Client>> = OnceLock::new();
-    #[expect(unsafe_code, reason = "the jobserver is a pair of inherited file descriptors")]
-    // SAFETY: Cargo leaves them open for a build script, and the client works on copies of them.
-    CLIENT.get_or_init(|| unsafe { Client::from_env_ext(true) }.client.ok()).as_ref()
-}
-
 fn start(job: &mut Job) -> io::Result<Child> {
     let log = File::create(&job.log)?;
     job.command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log).spawn()
 }
 
-/// Starts the jobs in order, at most `limit` at a time, and none after one has failed.
-pub(super) fn run(jobs: &mut [Job], limit: usize) -> Vec<Finished> {
+/// Starts the jobs in order, and none after one has failed.
+pub(super) fn run(jobs: &mut [Job], machine: &Machine) -> Vec<Finished> {
+    let granted = machine.variable("NUM_JOBS").and_then(|count| count.parse().ok());
+    let limit = granted.unwrap_or_else(|| thread::available_parallelism().map_or(1, usize::from));
+    let jobserver = Jobserver::of(machine);
     let mut finished: Vec<Finished> = Vec::new();
     let (mut running, mut tokens, mut next) =
-        (Vec::<(usize, Child, PathBuf)>::new(), Vec::new(), 0);
+        (Vec::<(usize, Child, PathBuf)>::new(), Vec::<Token>::new(), 0);
     loop {
         let may_start = running.len() < limit.max(1) && finished.iter().all(|job| job.succeeded);
         if let Some(job) = jobs.get_mut(next).filter(|_| may_start) {
             // The script's own token pays for one job.
-            if let (Some(client), true) = (jobserver(), running.len() > tokens.len()) {
-                tokens.extend(client.try_acquire().ok().flatten());
+            if let (Some(jobserver), true) = (&jobserver, running.len() > tokens.len()) {
+                tokens.extend(jobserver.try_take());
             }
-            if jobserver().is_none() || running.len() <= tokens.len() {
+            if jobserver.is_none() || running.len() <= tokens.len() {
                 match start(job) {
                     Ok(child) => running.push((next, child, job.log.clone())),
                     Err(error) => finished.push(Finished {

@@ -8,6 +8,7 @@ mod library;
 mod session;
 mod sources;
 mod stamp;
+mod tokens;
 
 use std::path::{Path, PathBuf};
 

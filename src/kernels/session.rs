@@ -178,7 +178,7 @@ impl<'s> Session<'s> {
         }
 
         let (started, mut failure) = (SystemTime::now(), None);
-        for job in jobs::run(&mut jobs, self.parallelism()) {
+        for job in jobs::run(&mut jobs, self.reader.machine) {
             let (Some((unit, recipe)), Some(Job { command, .. })) =
                 (stale.get(job.index), jobs.get(job.index))
             else {
@@ -263,7 +263,7 @@ impl<'s> Session<'s> {
                         command: self.command(None, &arguments),
                         log: self.beside(unit, "log"),
                     }],
-                    1,
+                    self.reader.machine,
                 );
             }
             let text = fs::read(&rule)
@@ -321,11 +321,6 @@ impl<'s> Session<'s> {
                 .map(Directive::WatchVariable),
         );
         cargo.print(&directives);
-    }
-
-    fn parallelism(&self) -> usize {
-        let granted = self.reader.machine.variable("NUM_JOBS").and_then(|count| count.parse().ok());
-        granted.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
     }
 }
 

@@ -3,8 +3,7 @@
 //! Left out: the subfolders for processor features (`glibc-hwcaps`), and setuid programs.
 
 use super::{Look, Process, Via};
-use crate::catalog::layouts;
-use crate::discover::system_folders;
+use crate::discover::default_folders;
 use crate::machine::HostPath;
 
 /// Each entry costs a look-up for each library; real lists have a few dozen.
@@ -21,14 +20,14 @@ pub(super) fn search(process: &Process, loader: usize, name: &str) -> Look {
     }
 
     let reader = process.reader;
-    let mut defaults = system_folders(reader, &layouts::SYSTEM_LIB);
+    let mut defaults = default_folders(reader).to_vec();
     if is_multiarch(process) {
         defaults.retain(|folder| folder.name() != "lib64");
     }
     let skips_defaults =
         process.objects.get(loader).is_some_and(|object| object.binary.skips_default_folders);
     // Only the first entry counts, even if its file is gone.
-    if let Some(entry) = reader.loader_cache(&|cached| cached == name).first() {
+    if let Some(entry) = reader.loader_cache(name).first() {
         let path = HostPath::unix(&entry.path);
         let is_default =
             || reader.real(&path.parent()).is_some_and(|folder| defaults.contains(&folder));
@@ -115,5 +114,7 @@ fn after_token<'a>(piece: &'a str, token: &str) -> Option<&'a str> {
 
 /// Debian's loader searches its multiarch folders in place of `lib64`.
 fn is_multiarch(process: &Process) -> bool {
-    !system_folders(process.reader, &["/usr/lib/{multiarch}"]).is_empty()
+    default_folders(process.reader)
+        .iter()
+        .any(|folder| folder.name() == process.reader.target.processor.multiarch)
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::{HostPath, Reader, push_new};
-use crate::formats::{self, Binary, CacheEntry, Damage, Export, Input};
+use crate::formats::{self, Binary, CacheEntry, Damage, Export, Input, LoaderCache};
 
 /// Version macros stand in the first few hundred lines; the largest header has 1.2 MB.
 const MAX_TEXT: u64 = 8 << 20;
@@ -64,7 +64,8 @@ impl Reader<'_> {
     /// The linking facts of a library, program or archive.
     pub(crate) fn binary(&self, file: &HostPath) -> Result<Rc<Binary>, Damage> {
         let real = self.real(file).ok_or(Damage::Missing)?;
-        if let Some(known) = self.records.borrow().get(&real.key()).and_then(|r| r.binary.clone()) {
+        if let Some(known) = self.records.borrow().get(&*real.key()).and_then(|r| r.binary.clone())
+        {
             return known;
         }
         let facts = self.open(&real).and_then(|(_, mut input)| formats::read(&mut input));
@@ -122,22 +123,16 @@ impl Reader<'_> {
         len == right.len()
     }
 
-    /// The target's entries in `ld.so.cache` that `wanted` accepts by name, in the loader's order.
-    pub(crate) fn loader_cache(&self, wanted: &dyn Fn(&str) -> bool) -> Vec<CacheEntry> {
+    /// The target's entries in `ld.so.cache` for a name, or for `start*`, in the loader's order.
+    pub(crate) fn loader_cache(&self, name: &str) -> Vec<CacheEntry> {
         let cache = self.loader_cache.get_or_init(|| {
             let input = self.open(&HostPath::unix("/etc/ld.so.cache"));
-            input
-                .ok()
-                .and_then(|(_, mut input)| formats::loader_cache(&mut input))
-                .unwrap_or_default()
+            input.ok().and_then(|(_, mut input)| LoaderCache::read(&mut input)).unwrap_or_default()
         });
-        let mut found = Vec::new();
-        for entry in cache {
-            if wanted(&entry.name) && entry.flags == self.target.processor.cache_flags {
-                push_new(&mut self.cache_hits.borrow_mut(), entry.clone());
-                found.push(entry.clone());
-            }
-        }
+        let mut found =
+            cache.entries(&name.strip_suffix('*').map_or(format!("{name}\0"), str::to_owned));
+        found.retain(|entry| entry.flags == self.target.processor.cache_flags);
+        found.iter().for_each(|entry| push_new(&mut self.cache_hits.borrow_mut(), entry.clone()));
         found
     }
 }

@@ -1,5 +1,6 @@
 //! Absolute paths spelled as on the machine examined, which may not be the one running.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::path::Path;
 
@@ -79,8 +80,10 @@ impl HostPath {
     /// The folder that holds this path; a root is its own.
     pub(crate) fn parent(&self) -> Self {
         let folder = self.0.strip_suffix(self.name()).unwrap_or(&self.0);
-        let root_separators = if folder.starts_with(r"\\") { 4 } else { 1 };
-        let is_root = folder.matches(self.separator()).count() <= root_separators;
+        let is_root = match folder.as_bytes() {
+            [b'\\', b'\\', ..] => folder.matches('\\').count() <= 4,
+            bytes => matches!(bytes, [b'/'] | [_, b':', b'\\']),
+        };
         Self(if is_root { folder } else { folder.trim_end_matches(self.separator()) }.to_owned())
     }
 
@@ -101,8 +104,8 @@ impl HostPath {
     }
 
     /// Equal for equal paths.
-    pub(crate) fn key(&self) -> String {
-        if self.is_windows() { self.0.to_lowercase() } else { self.0.clone() }
+    pub(crate) fn key(&self) -> Cow<'_, str> {
+        if self.is_windows() { self.0.to_lowercase().into() } else { self.0.as_str().into() }
     }
 }
 

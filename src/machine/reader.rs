@@ -8,7 +8,7 @@ use std::time::Duration;
 use glob::{MatchOptions, Pattern};
 
 use super::{HostPath, Machine, Node, push_new};
-use crate::formats::{Binary, CacheEntry, Damage};
+use crate::formats::{Binary, CacheEntry, Damage, LoaderCache};
 use crate::platform::Platform;
 
 /// Bounds folder depth plus link hops, which also ends link loops.
@@ -46,7 +46,9 @@ pub(crate) struct Reader<'m> {
     pub(crate) target: &'m Platform,
     pub(crate) records: RefCell<HashMap<String, Record>>,
     pub(crate) reads: RefCell<Reads>,
-    pub(super) loader_cache: OnceCell<Vec<CacheEntry>>,
+    pub(super) loader_cache: OnceCell<LoaderCache>,
+    /// Those that exist, of the folders that the loader searches unasked.
+    pub(crate) system_folders: OnceCell<Vec<HostPath>>,
     /// The entries of the loader's cache that were used.
     pub(crate) cache_hits: RefCell<Vec<CacheEntry>>,
 }
@@ -60,6 +62,7 @@ impl<'m> Reader<'m> {
             records: RefCell::default(),
             reads: RefCell::default(),
             loader_cache: OnceCell::new(),
+            system_folders: OnceCell::new(),
             cache_hits: RefCell::default(),
         }
     }
@@ -100,7 +103,7 @@ impl<'m> Reader<'m> {
 
     /// Runs `change` on the record of `path`. It must not call the reader.
     pub(super) fn update(&self, path: &HostPath, change: &mut dyn FnMut(&mut Record)) {
-        change(self.records.borrow_mut().entry(path.key()).or_default());
+        change(self.records.borrow_mut().entry(path.key().into()).or_default());
     }
 
     /// Where `path` leads with every link followed, or `None` if nothing is there.
@@ -113,7 +116,7 @@ impl<'m> Reader<'m> {
     }
 
     fn resolve(&self, path: &HostPath, depth: u32) -> Option<HostPath> {
-        if let Some(Record { real: Some(known), .. }) = self.records.borrow().get(&path.key()) {
+        if let Some(Record { real: Some(known), .. }) = self.records.borrow().get(&*path.key()) {
             return known.clone();
         }
         let real = if depth > MAX_DEPTH { None } else { self.resolve_anew(path, depth + 1) };
@@ -142,7 +145,7 @@ impl<'m> Reader<'m> {
     }
 
     fn entry(&self, path: &HostPath) -> Option<(HostPath, Node)> {
-        if let Some(Record { entry: Some(known), .. }) = self.records.borrow().get(&path.key()) {
+        if let Some(Record { entry: Some(known), .. }) = self.records.borrow().get(&*path.key()) {
             return Some(known.clone());
         }
         let disk = &self.machine.disk;
@@ -171,8 +174,15 @@ impl<'m> Reader<'m> {
         }
     }
 
+    /// The real path of `path`, if it is a folder.
+    pub(crate) fn real_folder(&self, path: &HostPath) -> Option<HostPath> {
+        self.entry(&self.real(path)?)
+            .filter(|(_, node)| *node == Node::Folder)
+            .map(|(real, _)| real)
+    }
+
     pub(crate) fn is_folder(&self, path: &HostPath) -> bool {
-        self.node(path) == Some(Node::Folder)
+        self.real_folder(path).is_some()
     }
 
     pub(crate) fn is_file(&self, path: &HostPath) -> bool {
@@ -188,13 +198,13 @@ impl<'m> Reader<'m> {
 
     /// Notes that the result rests on `file`, which may have been known by name alone.
     pub(crate) fn depend_on(&self, file: &HostPath) {
-        if let (true, Some(real)) = (self.is_file(file), self.real(file)) {
+        if let Some(real) = self.real(file).filter(|real| self.is_file(real)) {
             push_new(&mut self.reads.borrow_mut().files, real);
         }
     }
 
     fn listing(&self, folder: &HostPath) -> Rc<Vec<String>> {
-        if let Some(Record { listing: Some(known), .. }) = self.records.borrow().get(&folder.key())
+        if let Some(Record { listing: Some(known), .. }) = self.records.borrow().get(&*folder.key())
         {
             return known.clone();
         }
@@ -206,7 +216,7 @@ impl<'m> Reader<'m> {
     /// The entries of `folder` whose names match a glob pattern, in order.
     pub(crate) fn matching(&self, folder: &HostPath, pattern: &str) -> Vec<HostPath> {
         let mut found = Vec::new();
-        if let (true, Some(real)) = (self.is_folder(folder), self.real(folder)) {
+        if let Some(real) = self.real_folder(folder) {
             let ignore_case = self.host.windows || self.target.windows;
             for name in select_names(&self.listing(&real), pattern, ignore_case) {
                 // Only names that matched enter the record, and so a snapshot.
@@ -230,7 +240,7 @@ impl<'m> Reader<'m> {
         }
         let mut found = Vec::new();
         for folder in &level {
-            if let (true, Some(real)) = (self.is_folder(folder), self.real(folder)) {
+            if let Some(real) = self.real_folder(folder) {
                 push_new(&mut found, real);
             }
         }
@@ -246,7 +256,7 @@ impl<'m> Reader<'m> {
         extract: &dyn Fn(&str) -> Option<String>,
     ) -> String {
         let Some(real) = self.real(program) else { return String::new() };
-        if let Some(Record { output: Some(known), .. }) = self.records.borrow().get(&real.key()) {
+        if let Some(Record { output: Some(known), .. }) = self.records.borrow().get(&*real.key()) {
             return known.clone();
         }
         let disk = &self.machine.disk;

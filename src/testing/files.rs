@@ -55,10 +55,10 @@ impl Files {
     }
 
     fn insert(&mut self, path: HostPath, item: Item) {
-        if let Some((_, Item::Folder(names))) = self.0.get_mut(&path.parent().key()) {
+        if let Some((_, Item::Folder(names))) = self.0.get_mut(&*path.parent().key()) {
             names.insert(path.name().to_owned());
         }
-        self.0.insert(path.key(), (path, item));
+        self.0.insert(path.key().into(), (path, item));
     }
 
     /// The real path of the folder `path`, which is made if it is missing.
@@ -75,11 +75,15 @@ impl Files {
             names.push(root.name().to_owned());
             root = root.parent();
         }
-        let mut here =
-            self.0.entry(root.key()).or_insert((root, Item::Folder(BTreeSet::new()))).0.clone();
+        let mut here = self
+            .0
+            .entry(root.key().into())
+            .or_insert((root, Item::Folder(BTreeSet::new())))
+            .0
+            .clone();
         for name in names.iter().rev() {
             let next = if name == ".." { here.parent() } else { here.join(name) };
-            here = match self.0.get(&next.key()) {
+            here = match self.0.get(&*next.key()) {
                 Some((spelled, Item::Folder(_))) => spelled.clone(),
                 Some((_, Item::Link(target))) => {
                     *hops += 1;
@@ -97,8 +101,8 @@ impl Files {
 
     /// Removes the item at a real path, and all that it holds.
     pub(super) fn remove(&mut self, path: &HostPath) -> Option<Item> {
-        let (spelled, item) = self.0.remove(&path.key())?;
-        if let Some((_, Item::Folder(names))) = self.0.get_mut(&path.parent().key()) {
+        let (spelled, item) = self.0.remove(&*path.key())?;
+        if let Some((_, Item::Folder(names))) = self.0.get_mut(&*path.parent().key()) {
             names.remove(spelled.name());
         }
         if let Item::Folder(_) = item {
@@ -108,13 +112,13 @@ impl Files {
     }
 
     pub(super) fn get_mut(&mut self, path: &HostPath) -> Option<&mut Item> {
-        self.0.get_mut(&path.key()).map(|(_, item)| item)
+        self.0.get_mut(&*path.key()).map(|(_, item)| item)
     }
 
     /// Like a real folder, this tells case apart; the reader knows what Windows would do.
     fn get(&self, path: &HostPath) -> Option<&Item> {
         self.0
-            .get(&path.key())
+            .get(&*path.key())
             .filter(|(spelled, _)| spelled.name() == path.name())
             .map(|(_, item)| item)
     }

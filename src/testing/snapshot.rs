@@ -217,7 +217,7 @@ fn describe(
     for copy in copies.unwrap_or(std::slice::from_ref(path)) {
         let records = reader.records.borrow();
         records
-            .get(&copy.key())
+            .get(&*copy.key())
             .iter()
             .flat_map(|record| &record.excerpts)
             .for_each(|text| push_new(&mut excerpts, text.clone()));

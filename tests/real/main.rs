@@ -1,0 +1,14 @@
+//! NVIDIA's real files, which `scripts/installs.py` downloads and caches as they are needed.
+//!
+//! These tests are ignored unless asked for. CI runs all but those named `large_…`.
+
+#![cfg(target_os = "linux")]
+
+mod installs;
+mod kernels;
+mod linking;
+mod loading;
+mod packaging;
+#[path = "../support/mod.rs"]
+mod support;
+mod verify;

@@ -1,0 +1,149 @@
+//! A user's workspace, outside the checkout, built by the real Cargo.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::{REPO, Ran, Run, bare, setting};
+
+pub(crate) struct Project {
+    folder: tempfile::TempDir,
+    variables: Vec<(String, String)>,
+    /// A program that Cargo and the built program are run through.
+    pub(crate) wrapper: Option<PathBuf>,
+    /// All projects share one target folder, so that this crate is compiled once.
+    _turn: MutexGuard<'static, ()>,
+}
+
+impl Project {
+    /// The program `app`, whose build script and `main.rs` are given.
+    pub(crate) fn new(build: &str, main: &str) -> Self {
+        static TURN: Mutex<()> = Mutex::new(());
+        let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+        let project = Self {
+            folder: tempfile::tempdir().unwrap(),
+            variables: Vec::new(),
+            wrapper: None,
+            _turn: turn,
+        };
+        project.package(
+            "",
+            "app",
+            "[workspace]\n[profile.dev]\ndebug = false\nincremental = false\n[dependencies]",
+            build,
+        );
+        project.write("src/main.rs", main);
+        fs::copy(Path::new(REPO).join("Cargo.lock"), project.path("Cargo.lock")).unwrap();
+        // Cargo would take the last project's outputs for this one's.
+        for kind in ["debug/.fingerprint", "debug/build"] {
+            for entry in fs::read_dir(target().join(kind)).into_iter().flatten().flatten() {
+                if entry.file_name().to_string_lossy().starts_with("app") {
+                    fs::remove_dir_all(entry.path()).unwrap();
+                }
+            }
+        }
+        project
+    }
+
+    fn package(&self, folder: &str, name: &str, rest: &str, build: &str) {
+        let manifest = format!(
+            "[package]\nname = '{name}'\nedition = '2024'\n\
+             build = 'build.rs'\n#links\n[build-dependencies]\ncuda-locate = {{ path = '{REPO}', features = ['kernels'] }}\n{rest}\n"
+        );
+        self.write(&format!("{folder}Cargo.toml"), &manifest);
+        self.script(&format!("{folder}build.rs"), build);
+    }
+
+    pub(crate) fn script(&self, file: &str, body: &str) {
+        let text = format!(
+            "#![allow(unused)]\nuse cuda_locate::*;\nfn main() -> Result<(), Error> {{\n{body};\nOk(())\n}}\n"
+        );
+        self.write(file, &text);
+    }
+
+    /// Adds a library that `app` depends on. Its name must start with `app`.
+    pub(crate) fn with_library(self, name: &str, build: &str, lib: &str) -> Self {
+        self.package(&format!("{name}/"), name, "", build);
+        self.write(&format!("{name}/src/lib.rs"), lib);
+        self.with_dependency(&format!("{name} = {{ path = '{name}' }}"))
+    }
+
+    pub(crate) fn with_dependency(self, line: &str) -> Self {
+        self.write("Cargo.toml", &format!("{}{line}\n", self.read("Cargo.toml")));
+        self
+    }
+
+    pub(crate) fn path(&self, file: &str) -> PathBuf {
+        self.folder.path().join(file)
+    }
+
+    pub(crate) fn read(&self, file: &str) -> String {
+        fs::read_to_string(self.path(file)).unwrap()
+    }
+
+    pub(crate) fn write(&self, file: &str, text: &str) {
+        fs::create_dir_all(self.path(file).parent().unwrap()).unwrap();
+        fs::write(self.path(file), text).unwrap();
+    }
+
+    pub(crate) fn set(&mut self, name: &str, value: impl AsRef<Path>) -> &mut Self {
+        self.variables.push((name.to_owned(), value.as_ref().to_str().unwrap().to_owned()));
+        self
+    }
+
+    pub(crate) fn unset_all(&mut self) -> &mut Self {
+        self.variables.clear();
+        self
+    }
+
+    /// Cargo, with the variables that it needs and those that were set, and none about CUDA.
+    pub(crate) fn command(&self, arguments: &str) -> Command {
+        let mut command = bare(self.wrapper.as_deref().unwrap_or(env!("CARGO").as_ref()));
+        command.args(self.wrapper.as_ref().map(|_| env!("CARGO")));
+        for name in [
+            "PATH",
+            "HOME",
+            "CUDA_LOCATE_TEST_INSTALLS",
+            "CARGO_HOME",
+            "RUSTUP_HOME",
+            "RUSTUP_TOOLCHAIN",
+        ] {
+            command.envs(setting(name).map(|value| (name, value)));
+        }
+        command.env("CARGO_TARGET_DIR", target()).envs(self.variables.iter().cloned());
+        command.current_dir(self.folder.path()).args(arguments.split_whitespace());
+        command
+    }
+
+    #[track_caller]
+    pub(crate) fn cargo(&self, arguments: &str) -> Ran {
+        self.command(arguments).run()
+    }
+
+    /// Whether a build runs anything.
+    #[track_caller]
+    pub(crate) fn rebuilds(&self) -> bool {
+        self.cargo("build --verbose").ok().mentions("Running")
+    }
+
+    pub(crate) fn program(&self) -> PathBuf {
+        target().join("debug/app")
+    }
+
+    /// The built program under `env -i`.
+    #[track_caller]
+    pub(crate) fn start(&self) -> Ran {
+        match &self.wrapper {
+            Some(wrapper) => Command::new(wrapper).args(["env", "-i"]).arg(self.program()).run(),
+            None => bare(self.program()).run(),
+        }
+    }
+}
+
+pub(crate) fn target() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join(concat!("projects-", env!("CARGO_CRATE_NAME")))
+}
+
+/// Arguments for `cargo` that link the program with GNU ld, which forgives less than LLD.
+pub(crate) const WITH_GNU_LD: &str = "rustc -- -Clink-arg=-fuse-ld=bfd";
