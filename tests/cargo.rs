@@ -27,7 +27,8 @@ fn add_library(root: &Path, stem: &str, code: u32) {
     let (lib, major, minor) = (root.join("lib64"), code / 1000, code % 1000 / 10);
     fs::create_dir_all(&lib).unwrap();
     let (soname, source) = (format!("lib{stem}.so.{major}"), root.join("source.c"));
-    fs::write(&source, format!("int {stem}_release(void) {{ return {code}; }}")).unwrap();
+    let function = stem.replace('-', "_") + "_release";
+    fs::write(&source, format!("int {function}(void) {{ return {code}; }}")).unwrap();
     let file = format!("{soname}.{minor}.99");
     Command::new("cc")
         .args(["-shared", "-fPIC", &format!("-Wl,-soname,{soname}"), "-o"])
@@ -179,6 +180,22 @@ fn origin_finds_libraries_that_are_shipped_beside_the_program() {
         .run()
         .ok();
     bare(project.path("bin/app")).run().ok().says("runs 12040");
+}
+
+#[test]
+fn a_companion_out_of_its_librarys_reach_is_needed_by_the_program() {
+    let main = r#"unsafe extern "C" { safe fn nvrtc_release() -> i32; }
+        fn main() { println!("{} {}", nvrtc_release(), std::fs::read_to_string("/proc/self/maps").unwrap()); }"#;
+    let mut project = on_12_4(Project::new("Probe::new().library(Library::Nvrtc).probe()?", main));
+    ["nvrtc", "nvrtc-builtins"]
+        .iter()
+        .for_each(|stem| add_library(&project.path("cuda"), stem, 12040));
+    for (runtime, build) in
+        [("rpath", "build"), ("rpath", WITH_GNU_LD), ("pin", "build"), ("pin", WITH_GNU_LD)]
+    {
+        project.set("CUDA_LOCATE_RUNTIME", runtime).cargo(build).ok().never_says("warning");
+        project.start().ok().says("lib64/libnvrtc-builtins.so.12.4.99");
+    }
 }
 
 #[test]

@@ -49,10 +49,10 @@ pub(crate) const WINDOWS_ADD_ONS: [&str; 2] = ["NVIDIA/{name}/v*", "NVIDIA {name
 pub(crate) const SYSTEM_PREFIXES: [&str; 2] = ["/usr", "/usr/local"];
 
 pub(crate) const SITE_PACKAGES: [&str; 4] = [
+    "Lib/site-packages",
     "lib/python3*/site-packages",
     "lib64/python3*/site-packages",
     "lib/python3*/dist-packages",
-    "Lib/site-packages",
 ];
 
 /// A prefix's folders, after those in `targets/<t>`.

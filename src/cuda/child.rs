@@ -67,6 +67,12 @@ impl Cuda {
             let flag = format!("-L\"{}\"", spell(folder));
             defines.extend(is_wheel.then(|| ("CMAKE_CUDA_FLAGS_INIT".to_owned(), flag)));
         }
+        // CMake leaves nvcc's own library folder out of the rpath that it works out.
+        if !self.machine.target_platform().windows && !self.loader_dirs.is_empty() {
+            let folders: Vec<String> =
+                self.loader_dirs.iter().map(|folder| spell(folder).replace(';', r"\;")).collect();
+            defines.push(("CMAKE_BUILD_RPATH".to_owned(), folders.join(";")));
+        }
         defines
     }
 

@@ -108,7 +108,10 @@ impl Writer {
                 (address, word),
             ]);
             headers.put(&[(offset, word), (size, word), (section.link, 4), (section.info, 4)]);
-            headers.put(&[(4, word), (section.entry_size, word)]);
+            headers.put(&[
+                (if section.kind == abi::SHT_GROUP { 4 } else { word as u64 }, word),
+                (section.entry_size, word),
+            ]);
         }
         let end = body.align(8);
 
@@ -236,19 +239,18 @@ fn object(mut writer: Writer, first_global: u64, own: [Section; 2]) -> Vec<u8> {
     writer.finish(abi::ET_REL, sections)
 }
 
-/// A 64-bit object that refers to `symbol`, so that its library counts as needed. The relocation
-/// is of the kind that does nothing, which has the number 0 on every processor.
+/// A 64-bit object that refers to `symbol`, so that its library counts as needed.
 pub(crate) fn anchor(processor: &'static Processor, symbol: &str) -> Vec<u8> {
     let mut writer = Writer::new(processor);
     writer.symbol(symbol, abi::STB_GLOBAL << 4, 0, 0, 0, 0);
     let mut relocation = Bytes::default();
-    relocation.put(&[(0, 8), (1 << 32, 8), (0, 8)]);
+    relocation.put(&[(0, 8), (processor.address_relocation.into(), 4), (1, 4), (0, 8)]);
     let relocations =
-        section(".rela.rodata.cuda_locate_anchor", abi::SHT_RELA, abi::SHF_INFO_LINK, relocation);
+        section(".rela.data.cuda_locate_anchor", abi::SHT_RELA, abi::SHF_INFO_LINK, relocation);
     let data = section(
-        ".rodata.cuda_locate_anchor",
+        ".data.cuda_locate_anchor",
         abi::SHT_PROGBITS,
-        abi::SHF_ALLOC | SHF_GNU_RETAIN,
+        abi::SHF_ALLOC | abi::SHF_WRITE | SHF_GNU_RETAIN,
         Bytes(vec![0; 8]),
     );
     object(writer, 1, [data, Section { link: 1, info: 3, entry_size: 24, ..relocations }])

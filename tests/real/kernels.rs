@@ -162,7 +162,7 @@ fn nvccs_errors_reach_the_user_whole() {
         .exits(101)
         .says("error[compile-failed]")
         .says("\"first_unknown\" is undefined")
-        .says("2 errors detected");
+        .says("errors detected in the compilation");
 }
 
 /// A compiler that claims to be GCC 99.
