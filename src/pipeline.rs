@@ -77,11 +77,12 @@ impl<'r> Run<'r> {
         let cargo = Cargo::of(self.reader)?;
         let cuda = self.locate();
         self.watch(&cargo)?;
-        let cuda = cuda?;
+        let mut cuda = cuda?;
         cuda.settings.enforce(cuda.diagnostics())?;
         folder::write(self.reader, &cuda.plan, &cargo.out_dir)?;
         cargo.print(&cuda.directives);
         cargo.tell(cuda.diagnostics());
+        cuda.is_linked = true;
         Ok(cuda)
     }
 

@@ -112,7 +112,16 @@ fn a_toolkit_that_leads_to_the_root_folder_is_not_scanned() {
     symlink("/", root.join("lib64/everything")).unwrap();
     symlink(root, &link).unwrap();
     let ran = project.set("CUDA_LOCATE_ROOT", link).cargo("build -vv").ok();
-    ran.says("/link/lib64/libcudart.so.12.4.99\n").never_says("/link\n").never_says("/lib64\n");
+    let watched: Vec<&str> =
+        ran.stdout.lines().filter(|line| line.contains("rerun-if-changed")).collect();
+    assert!(
+        watched.iter().any(|line| line.ends_with("/link/lib64/libcudart.so.12.4.99")),
+        "{watched:?}"
+    );
+    assert!(
+        !watched.iter().any(|line| line.ends_with("/link") || line.ends_with("/lib64")),
+        "{watched:?}"
+    );
 }
 
 #[test]
@@ -196,6 +205,30 @@ fn a_companion_out_of_its_librarys_reach_is_needed_by_the_program() {
         project.set("CUDA_LOCATE_RUNTIME", runtime).cargo(build).ok().never_says("warning");
         project.start().ok().says("lib64/libnvrtc-builtins.so.12.4.99");
     }
+}
+
+#[test]
+fn an_archives_old_style_constructors_run_in_order_under_both_linkers() {
+    let project = on_12_4(Project::new(
+        &format!("{CUDART}.linkage(Linkage::Static).probe()?.link_again()?"),
+        PRINT_RUNTIME,
+    ));
+    let source = r#"static int digits;
+        static void one(void) { digits = 10 * digits + 1; }
+        static void two(void) { digits = 10 * digits + 2; }
+        static void three(void) { digits = 10 * digits + 3; }
+        __attribute__((used, aligned(8), section(".ctors"))) static void (*usual[])(void) = {three, two};
+        __attribute__((used, section(".ctors.65000"))) static void (*early)(void) = one;
+        int cudart_release(void) { return digits; }"#;
+    project.write("cuda/old.c", source);
+    let build = "cc -c -fPIC old.c && ar rcs lib64/libcudart_static.a old.o";
+    Command::new("sh").args(["-c", build]).current_dir(project.path("cuda")).run().ok();
+    let original = fs::read(project.path("cuda/lib64/libcudart_static.a")).unwrap();
+    for build in ["build", WITH_GNU_LD] {
+        project.cargo(build).ok();
+        project.start().ok().says("runs 123");
+    }
+    assert_eq!(fs::read(project.path("cuda/lib64/libcudart_static.a")).unwrap(), original);
 }
 
 #[test]

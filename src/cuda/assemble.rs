@@ -34,6 +34,7 @@ impl Cuda {
             driver_version: None,
             diagnostics: Vec::new(),
             is_placeholder: false,
+            is_linked: false,
             loader_dirs: Vec::new(),
             machine: reader.machine.clone(),
             settings: Settings::default(),

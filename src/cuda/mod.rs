@@ -38,6 +38,8 @@ pub struct Cuda {
     is_placeholder: bool,
     /// Where the loader must look, less the system's folders.
     loader_dirs: Vec<PathBuf>,
+    /// Whether Cargo was told of it.
+    pub(crate) is_linked: bool,
     pub(crate) machine: Machine,
     pub(crate) settings: Settings,
     pub(crate) plan: Plan,
@@ -131,6 +133,12 @@ impl Cuda {
     /// Kernels do it by themselves.
     pub fn link_again(&self) -> Result<(), Error> {
         static ROUNDS: AtomicUsize = AtomicUsize::new(2);
+        if !self.is_linked {
+            return Err(Error::bad_request(
+                "nothing has been linked yet".to_owned(),
+                "call `probe()` in place of `locate()`",
+            ));
+        }
         let reader = Reader::new(&self.machine);
         let cargo = Cargo::of(&reader)?;
         let again = self.plan.again(reader.target.windows, ROUNDS.fetch_add(1, Ordering::Relaxed));

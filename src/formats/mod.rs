@@ -1,6 +1,7 @@
 //! Readers for the binary formats. Each takes only the bytes it needs, and trusts none of them.
 
 mod archive;
+mod constructors;
 mod elf;
 mod ld_cache;
 mod pe;
@@ -11,6 +12,7 @@ use std::fmt;
 use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 
+pub(crate) use constructors::{Patch, constructor_patches};
 pub(crate) use ld_cache::{CacheEntry, LoaderCache};
 
 use crate::Version;

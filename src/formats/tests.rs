@@ -69,7 +69,7 @@ fn survives(original: &[u8], accepts: &dyn Fn(Vec<u8>) -> bool) {
 
 fn reads(bytes: Vec<u8>) -> bool {
     let mut input = Input::from_bytes(bytes);
-    let _ = exports(&mut input);
+    let _ = (exports(&mut input), constructor_patches(&mut input));
     read(&mut input).is_ok()
 }
 
@@ -88,6 +88,12 @@ fn damaged_pe() {
 fn damaged_archive() {
     survives(&sample("/static"), &reads);
     survives(&sample("/import"), &reads);
+
+    // An object whose relocated section is renamed to hold constructors.
+    let mut old = sample("/static");
+    let name = old.windows(11).position(|name| name == b".rela.data.").unwrap();
+    old[name..name + 12].copy_from_slice(b".rela.ctors\0");
+    survives(&old, &|bytes| constructor_patches(&mut Input::from_bytes(bytes)).len() == 3);
 }
 
 #[test]

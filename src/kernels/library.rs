@@ -21,9 +21,10 @@ pub(super) fn build(session: &mut Session, name: &str) -> Result<(), Error> {
     if cuda.is_placeholder() {
         return Ok(());
     }
-    if cuda.library(Library::Cudart).is_none_or(|runtime| runtime.link_file().is_none()) {
-        let help =
-            "add `library(Library::Cudart)` to the probe and link it; or build PTX or a fatbin";
+    if !cuda.is_linked
+        || cuda.library(Library::Cudart).is_none_or(|runtime| runtime.link_file().is_none())
+    {
+        let help = "add `library(Library::Cudart)` and call `probe()`; or build PTX or a fatbin";
         return Err(Error::bad_request(
             "a library of kernels needs cudart, which the probe did not link".to_owned(),
             help,

@@ -1,12 +1,12 @@
 //! Makes the link folder: the only code of a probe that writes.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io::{self, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::{Content, DLL_FOLDER, File, LINK_FOLDER, OPEN_FOLDER, Plan, rpath};
-use crate::formats::{Binary, Export};
+use super::{Content, DLL_FOLDER, LINK_FOLDER, OPEN_FOLDER, Plan, rpath};
+use crate::formats::{Binary, Export, Patch};
 use crate::generate::{ArchiveMember, archive, coff, elf};
 use crate::machine::{HostPath, Reader};
 use crate::{Code, Error};
@@ -32,21 +32,25 @@ pub(crate) fn write(reader: &Reader, plan: &Plan, out_dir: &Path) -> Result<(), 
         }
         fs::create_dir_all(&folder).map_err(|error| Error::io("create", &folder, &error))?;
         let path = folder.join(&file.name);
-        let outcome = match &file.content {
-            Content::LinkTo(target) => link(target.as_path(), &path, reader.target.windows),
-            _ => create(&path, &generate(reader, file)?),
-        };
-        outcome.map_err(|error| Error::io("write", &path, &error))?;
+        make(reader, &file.content, &path)?.map_err(|error| Error::io("write", &path, &error))?;
     }
     Ok(())
 }
 
-fn generate(reader: &Reader, file: &File) -> Result<Vec<u8>, Error> {
-    let processor = reader.target.processor;
+/// The outer error is a library's that cannot be read; the inner one is from writing.
+fn make(reader: &Reader, content: &Content, path: &Path) -> Result<io::Result<()>, Error> {
+    let (processor, windows) = (reader.target.processor, reader.target.windows);
     let single =
         |bytes: Vec<u8>| archive("cuda_locate.o", &[ArchiveMember { bytes, symbols: Vec::new() }]);
-    Ok(match &file.content {
-        Content::LinkTo(_) => Vec::new(),
+    let bytes = match content {
+        Content::LinkTo(target) => return Ok(link(target.as_path(), path, windows)),
+        Content::Alias(name) => return Ok(link(&path.with_file_name(name), path, windows)),
+        Content::Archive(file) => {
+            return Ok(match reader.constructor_patches(file).as_slice() {
+                [] => link(file.as_path(), path, windows),
+                patches => copy(file.as_path(), path, patches).map(drop),
+            });
+        }
         Content::Pin { file, soname } => {
             let facts = Binary { name: Some(soname.clone()), ..Binary::default() };
             elf::shared_object(processor, &facts, &exports(reader, file)?, &[])
@@ -64,7 +68,7 @@ fn generate(reader: &Reader, file: &File) -> Result<Vec<u8>, Error> {
                 exports.iter().find(|export| !export.name.starts_with('_')).or(exports.first());
             own.map_or(archive("", &[]), |symbol| single(elf::anchor(processor, &symbol.name)))
         }
-        Content::Guard(major) if reader.target.windows => {
+        Content::Guard(major) if windows => {
             archive("cuda_locate.obj", &[coff::guard(processor, ADVICE, *major)])
         }
         Content::Guard(major) => {
@@ -73,7 +77,8 @@ fn generate(reader: &Reader, file: &File) -> Result<Vec<u8>, Error> {
         Content::ImportLibrary(dll) => {
             coff::import_library(processor, &dll.name, &exports(reader, &dll.file)?)
         }
-    })
+    };
+    Ok(create(path, &bytes))
 }
 
 fn exports(reader: &Reader, library: &HostPath) -> Result<Vec<Export>, Error> {
@@ -87,7 +92,7 @@ fn exports(reader: &Reader, library: &HostPath) -> Result<Vec<Export>, Error> {
 }
 
 /// Writing over an old link would destroy the library that it leads to.
-pub(crate) fn create(path: &Path, bytes: &[u8]) -> io::Result<()> {
+fn create(path: &Path, bytes: &[u8]) -> io::Result<()> {
     remove_file(path)?;
     fs::File::create_new(path)?.write_all(bytes)
 }
@@ -105,9 +110,18 @@ fn link(target: &Path, path: &Path, for_windows: bool) -> io::Result<()> {
     if symlink(target, path).is_ok() || fs::hard_link(target, path).is_ok() {
         return Ok(());
     }
+    copy(target, path, &[])?.set_modified(original.modified()?)
+}
+
+fn copy(original: &Path, path: &Path, patches: &[Patch]) -> io::Result<fs::File> {
+    remove_file(path)?;
     let mut copy = fs::File::create_new(path)?;
-    io::copy(&mut fs::File::open(target)?, &mut copy)?;
-    copy.set_modified(original.modified()?)
+    io::copy(&mut fs::File::open(original)?, &mut copy)?;
+    for (offset, bytes) in patches {
+        copy.seek(SeekFrom::Start(*offset))?;
+        copy.write_all(bytes)?;
+    }
+    Ok(copy)
 }
 
 #[cfg(unix)]

@@ -27,6 +27,10 @@ pub(crate) const OPEN_FOLDER: &str = "cuda-locate/open";
 #[derive(Clone, PartialEq)]
 pub(crate) enum Content {
     LinkTo(HostPath),
+    /// A link to an archive, or a copy whose constructors every linker runs.
+    Archive(HostPath),
+    /// Another name for a file in the same folder.
+    Alias(String),
     /// Defines the symbols of `file`, and has the absolute path `soname` for its SONAME.
     Pin {
         file: HostPath,
@@ -117,10 +121,9 @@ impl Plan {
                 LinkKind::Plain => name.clone(),
                 _ => format!("{name}-{round}"),
             };
-            let original =
-                self.files.iter().find(|file| file.name == kind.file_name(windows, name));
-            if let Some(file) = original.filter(|_| alias != *name) {
-                again.files.push(File { name: kind.file_name(windows, &alias), ..file.clone() });
+            if alias != *name {
+                let content = Content::Alias(kind.file_name(windows, name));
+                again.supply(LINK_FOLDER, &kind.file_name(windows, &alias), content);
             }
             again.libraries.push((*kind, alias));
         }
@@ -166,7 +169,7 @@ impl Planner<'_> {
                 self.reader,
                 kind,
                 &archive.name,
-                Content::LinkTo(archive.file.clone()),
+                Content::Archive(archive.file.clone()),
             );
         }
         for name in all_system {

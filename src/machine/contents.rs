@@ -79,6 +79,13 @@ impl Reader<'_> {
         formats::exports(&mut self.open(file)?.1)
     }
 
+    /// What a copy of an archive needs changed for LLD's sake.
+    pub(crate) fn constructor_patches(&self, archive: &HostPath) -> Vec<formats::Patch> {
+        self.open(archive)
+            .map(|(_, mut input)| formats::constructor_patches(&mut input))
+            .unwrap_or_default()
+    }
+
     /// The number that follows `prefix` among a binary's strings.
     pub(crate) fn number_after(&self, file: &HostPath, prefix: &str) -> Option<String> {
         self.scan(file, prefix, true)
