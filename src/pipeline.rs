@@ -114,6 +114,7 @@ impl<'r> Run<'r> {
             push_new(&mut folders, RunFolder::Given(folder.to_owned()));
         }
         let their_root = from_dependencies(ROOT_KEY).first().map(|root| (*root).to_owned());
+        let is_bound = self.is_bound();
         self.request.root = self.request.root.take().or(their_root);
         if self.request.libraries.is_empty() {
             for library in Library::ALL.iter().filter(|library| !library.is_always_static()) {
@@ -130,7 +131,7 @@ impl<'r> Run<'r> {
                 cuda.plan.rpath.into_iter().for_each(|folder| push_new(&mut folders, folder));
             }
             // The dependency has failed by itself, or gone without CUDA.
-            Err(error) if error.code() == Code::NotFound => {}
+            Err(error) if error.code() == Code::NotFound && !is_bound => {}
             Err(error) => return Err(error),
         }
         cargo.print(&Directive::rpath(&folders));

@@ -22,6 +22,8 @@ pub(crate) const DEFAULT_TOOLKIT: &str = "/usr/local/cuda";
 pub(crate) const DISTRIBUTION: &str = "/usr";
 /// Debian keeps nvcc here, and the rest of the toolkit in the system's folders.
 pub(crate) const DEBIAN_COMPILER: &str = "/usr/lib/nvidia-cuda-toolkit";
+/// Debian's stand-in for NVIDIA's layout, which has a header and no libraries.
+pub(crate) const DEBIAN_DECOY: &str = "/usr/lib/cuda";
 
 /// Step 6 on Linux, from `/`.
 pub(crate) const OTHER_TOOLKITS: [&str; 6] = [

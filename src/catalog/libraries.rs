@@ -60,6 +60,8 @@ pub(crate) struct Parts {
     pub(crate) since_major: u32,
     /// In the order that they are opened. Nothing works without the first.
     pub(crate) names: &'static [&'static str],
+    /// How many of those every build has. The later ones come and go.
+    pub(crate) constant: usize,
     /// The toolkit libraries that they open at run time.
     pub(crate) open: &'static [Library],
 }
@@ -106,11 +108,13 @@ const CUDNN: AddOn = AddOn {
     parts: &[
         Parts {
             since_major: 8,
+            constant: 6,
             names: &["ops_infer", "ops_train", "cnn_infer", "cnn_train", "adv_infer", "adv_train"],
             open: &[Library::Cublas, Library::Nvrtc],
         },
         Parts {
             since_major: 9,
+            constant: 7,
             names: &[
                 "graph",
                 "ops",

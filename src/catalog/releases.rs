@@ -62,7 +62,7 @@ pub(crate) const LAST_MINORS: [(u32, u32); 8] =
     [(7, 5), (8, 0), (9, 2), (10, 2), (11, 8), (12, 9), (13, 9), (14, 9)];
 
 /// NVRTC opens its builtins by their SONAME from this release on; before, without the version.
-pub(crate) const BUILTINS_BY_SONAME: (u32, u32) = (10, 0);
+pub(crate) const BUILTINS_BY_SONAME: (u32, u32) = (11, 1);
 
 /// The packages of these releases put cuBLAS in the system's folders.
 pub(crate) const CUBLAS_IN_SYSTEM: [(u32, u32); 2] = [(10, 1), (10, 2)];
@@ -125,7 +125,11 @@ pub(crate) fn architectures(release: &Version) -> Vec<u32> {
             .iter()
             .any(|row| row.number <= release.release() && row.adds.contains(architecture))
     };
-    (oldest..200).filter(added).collect()
+    // CUDA 13 renamed 101 to 110.
+    (oldest..200)
+        .filter(added)
+        .filter(|architecture| *architecture != 101 || release.major() < 13)
+        .collect()
 }
 
 pub(crate) fn capability_of(model: &str) -> Option<u32> {

@@ -4,7 +4,7 @@ use crate::diagnostic::enumerate;
 use crate::discover::{SharedName, Step, Toolkit, file_version, first_on_path, header_release};
 use crate::machine::{Reader, push_new};
 use crate::select::Selection;
-use crate::{Code, Diagnostic, Library, Version};
+use crate::{Code, Diagnostic, Version};
 
 pub(super) fn conflicts(reader: &Reader, selection: &Selection, diagnostics: &mut Vec<Diagnostic>) {
     let chosen = &selection.toolkit;
@@ -59,10 +59,7 @@ pub(super) fn mixed_versions(
         parts.push(("the headers", release));
         paths.push(header);
     }
-    let runtime = selection.libraries.iter().find(|chosen| chosen.library == Library::Cudart);
-    if let Some(shared) =
-        runtime.and_then(|chosen| chosen.bundle.as_ref()).map(|bundle| &bundle.shared)
-    {
+    if let Some(shared) = selection.runtime(reader) {
         let named = || Some(Version::of(&[SharedName::parse(&shared.name)?.cuda_major()?]));
         parts.extend(
             file_version(reader, &shared.file).or_else(named).map(|version| ("cudart", version)),

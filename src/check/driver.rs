@@ -5,6 +5,7 @@ use crate::catalog::{layouts, releases};
 use crate::discover::{Toolkit, file_version};
 use crate::loader::{Process, Via};
 use crate::machine::{HostPath, Reader};
+use crate::request::Request;
 use crate::{Code, Diagnostic, Version};
 
 /// The stub has 70 KB, and a driver tens of megabytes.
@@ -51,11 +52,18 @@ impl Driver {
         let in_toolkit = |folders: &[HostPath], name: &str| {
             folders.iter().map(|folder| folder.join(name)).find(|path| reader.is_file(path))
         };
-        // Container runtimes mount the compatibility build into the system's folder.
-        driver.is_compat = file.as_str().contains("/compat/")
-            || toolkit.is_some_and(|toolkit| {
-                in_toolkit(&toolkit.prefixes, &format!("compat/{}", file.name())).is_some()
-            });
+        // Container runtimes mount the compatibility build into the system's folder, beside the host's own.
+        let is_mounted = || {
+            let hosts = driver
+                .kernel_version
+                .as_ref()
+                .map(|kernel| file.parent().join(&format!("libcuda.so.{kernel}")));
+            hosts.is_some_and(|hosts| hosts != file && reader.is_file(&hosts))
+                && toolkit.is_some_and(|toolkit| {
+                    in_toolkit(&toolkit.prefixes, &format!("compat/{}", file.name())).is_some()
+                })
+        };
+        driver.is_compat = file.as_str().contains("compat") || is_mounted();
         if driver.library_version.is_none()
             && reader.len(&file).is_some_and(|len| len < LARGEST_STUB)
         {
@@ -81,6 +89,7 @@ impl Driver {
     pub(super) fn check(
         &self,
         reader: &Reader,
+        request: &Request,
         release: Option<&Version>,
         diagnostics: &mut Vec<Diagnostic>,
     ) {
@@ -108,7 +117,7 @@ impl Driver {
                     "the driver that will load, {path} ({via}), is {own}, but the kernel module is {kernel}: \
                      CUDA calls will fail with error 803"
                 );
-                return diagnostics
+                diagnostics
                     .push(Diagnostic::warning(Code::DriverMismatch, message, remove).at(path));
             }
         }
@@ -116,12 +125,17 @@ impl Driver {
         if let (Some(version), Some(release)) = (self.version(), release)
             && !reader.is_file(&HostPath::unix(layouts::JETSON_MARK))
         {
-            diagnostics.extend(age(reader, version, release));
+            diagnostics.extend(age(reader, request, version, release));
         }
     }
 }
 
-fn age(reader: &Reader, driver: &Version, release: &Version) -> Option<Diagnostic> {
+fn age(
+    reader: &Reader,
+    request: &Request,
+    driver: &Version,
+    release: &Version,
+) -> Option<Diagnostic> {
     // The table is for Linux; Windows' drivers share its branches but not its minor numbers.
     let is_below = |needed: &Version| {
         if reader.host.windows { driver.major() < needed.major() } else { driver < needed }
@@ -133,7 +147,7 @@ fn age(reader: &Reader, driver: &Version, release: &Version) -> Option<Diagnosti
         );
         let runs =
             |other: &Version| releases::driver_floor(other).is_some_and(|floor| !is_below(&floor));
-        let other = other_toolkit(reader, false, &runs)
+        let other = other_toolkit(reader, request, &runs)
             .unwrap_or_else(|| "install an older toolkit".to_owned());
         return Some(Diagnostic::warning(
             Code::DriverTooOld,

@@ -5,31 +5,46 @@ use crate::catalog::releases;
 use crate::diagnostic::printable;
 use crate::discover::gpus::{self, Wish};
 use crate::machine::Reader;
+use crate::request::Request;
 use crate::{Code, Diagnostic, Version};
 
-pub(super) fn check(reader: &Reader, release: &Version, diagnostics: &mut Vec<Diagnostic>) {
-    let mut wanted = Vec::new();
+pub(super) fn check(
+    reader: &Reader,
+    request: &Request,
+    release: &Version,
+    diagnostics: &mut Vec<Diagnostic>,
+) {
+    let (mut wanted, mut builds_for_this_machine) = (Vec::new(), true);
     match gpus::named(reader) {
         Some((name, Err(entry))) => {
             let message = format!("{name} holds `{}`, which names no GPU", printable(&entry));
             let help = format!("set {name} to compute capabilities such as 86, 8.6 or \"80;90a\"");
-            return diagnostics.push(Diagnostic::warning(Code::BadVariable, message, help));
+            diagnostics.push(Diagnostic::warning(Code::BadVariable, message, help));
         }
-        Some((name, Ok(wishes))) if !wishes.contains(&Wish::Native) => {
-            for wish in wishes {
+        Some((name, Ok(wishes))) => {
+            for wish in &wishes {
                 if let Wish::One(architecture) = wish {
                     wanted.push((architecture.number, Some(name)));
                 }
             }
+            builds_for_this_machine = wanted.len() < wishes.len();
         }
-        _ if reader.is_cross() => {}
-        _ => wanted.extend(gpus::present(reader).into_iter().map(|number| (number, None))),
+        None => {}
+    }
+    if !reader.is_cross() {
+        let present = if builds_for_this_machine {
+            gpus::present(reader)
+        } else {
+            gpus::known_by_model(reader).0
+        };
+        wanted.extend(present.into_iter().map(|number| (number, None)));
     }
     if let Some((number, named_by)) =
         wanted.into_iter().find(|(number, by)| !can_target(release, *number, by.is_some()))
     {
         diagnostics.push(unsupported_gpu(
             reader,
+            request,
             release,
             &releases::architectures(release),
             number,
@@ -49,6 +64,7 @@ fn can_target(release: &Version, number: u32, exactly: bool) -> bool {
 
 pub(crate) fn unsupported_gpu(
     reader: &Reader,
+    request: &Request,
     release: &Version,
     known: &[u32],
     number: u32,
@@ -62,7 +78,7 @@ pub(crate) fn unsupported_gpu(
     let fits = |other: &Version| other != release && can_target(other, number, named_by.is_some());
     let able =
         releases::RELEASES.iter().rev().map(|row| Version::of(&[row.number.0, row.number.1]));
-    let help = other_toolkit(reader, true, &fits).unwrap_or_else(|| {
+    let help = other_toolkit(reader, request, &fits).unwrap_or_else(|| {
         match able.filter(|other| releases::architectures(other).contains(&number)).find(fits) {
             Some(other) => format!("install a toolkit that can, such as CUDA {other}"),
             None => "name another GPU in CUDA_COMPUTE_CAP, or install a newer toolkit".to_owned(),

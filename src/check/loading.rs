@@ -165,9 +165,10 @@ impl<'r> Findings<'r> {
         let version = file_version(reader, &shared.file);
         let (mut stems, mut suffix) = (Vec::new(), own.suffix.to_owned());
         if library.add_on().is_none() {
-            let Some(version) = &version else { return };
             let separator = if reader.target.windows { "" } else { "." };
-            suffix = format!("{}{separator}{}", version.major(), version.minor());
+            suffix = version
+                .as_ref()
+                .map_or("*".to_owned(), |own| format!("{}{separator}{}", own.major(), own.minor()));
             stems.push(pattern.to_owned());
         } else if !bundle.part_names().is_empty() {
             stems.extend(bundle.part_names().iter().map(|part| format!("{library}_{part}")));
@@ -225,11 +226,11 @@ impl<'r> Findings<'r> {
                             .at(&path),
                     );
                 }
-                None if rank == 0 => {
+                None if rank < bundle.parts().map_or(1, |parts| parts.constant) => {
                     let message =
                         format!("{own} opens {name} at run time, and there is no usable one");
                     let help =
-                        format!("reinstall {library}, so that {name} lies in {}", shared.folder);
+                        format!("reinstall {library}, so that all of it lies in {}", shared.folder);
                     self.add(
                         Diagnostic::warning(Code::NotLoadable, message, help).at(&shared.file),
                     );
@@ -272,6 +273,12 @@ impl<'r> Findings<'r> {
             without_rpath.filter(|object| object.binary.name.as_ref() == Some(&shared.name));
         let mut copies = Vec::from_iter(
             waiting.and_then(|object| Some((object.path.clone()?, object.via, true))),
+        );
+        copies.extend(
+            process
+                .private_folders(0)
+                .iter()
+                .map(|(folder, via)| (folder.join(&shared.name), *via, false)),
         );
         for entry in reader.loader_cache(&shared.name) {
             copies.push((HostPath::unix(&entry.path), Via::Cache, false));

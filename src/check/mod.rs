@@ -17,8 +17,8 @@ use crate::link::{Content, OPEN_FOLDER, Plan};
 use crate::loader::{Process, Via, driver_name};
 use crate::machine::{HostPath, Reader};
 use crate::request::Request;
-use crate::select::{Bundle, Selection};
-use crate::{Diagnostic, Library, Linkage, Version};
+use crate::select::{Bundle, Selection, select};
+use crate::{Code, Diagnostic, Library, Linkage, Version};
 
 #[derive(Default)]
 pub(crate) struct Outcome {
@@ -39,7 +39,15 @@ pub(crate) fn run(
     choice::conflicts(reader, selection, &mut outcome.diagnostics);
     choice::mixed_versions(reader, selection, &mut outcome.diagnostics);
     if request.nvcc {
-        gpu::check(reader, &selection.release, &mut outcome.diagnostics);
+        gpu::check(reader, request, &selection.release, &mut outcome.diagnostics);
+    }
+    if reader.target.triple.contains("musl") && !selection.libraries.is_empty() {
+        let message = format!(
+            "NVIDIA's libraries and driver need glibc, which a program for {} lacks",
+            reader.target
+        );
+        let help = format!("build for {}", reader.target.triple.replace("musl", "gnu"));
+        outcome.diagnostics.push(Diagnostic::warning(Code::NotLoadable, message, help));
     }
     if reader.is_cross() {
         return outcome;
@@ -82,7 +90,7 @@ pub(crate) fn run(
         }
     }
     let driver = driver::Driver::examine(&process, reader, driver, Some(&selection.toolkit));
-    driver.check(reader, Some(&selection.release), &mut outcome.diagnostics);
+    driver.check(reader, request, Some(&selection.release), &mut outcome.diagnostics);
     Outcome { driver_version: driver.version().cloned(), driver_is_stub: driver.is_stub, ..outcome }
 }
 
@@ -129,16 +137,16 @@ fn on_library_path(process: &Process, reader: &Reader, name: &str) -> bool {
         .any(|(folder, via)| *via == Via::LibraryPath && reader.is_file(&folder.join(name)))
 }
 
-/// The advice to use the first installed toolkit whose release `fits`.
+/// The advice to use the first installed toolkit whose release `fits` and that meets `request`.
 fn other_toolkit(
     reader: &Reader,
-    needs_nvcc: bool,
+    request: &Request,
     fits: &dyn Fn(&Version) -> bool,
 ) -> Option<String> {
     Search::new(reader, None).installs().iter().find_map(|(_, toolkit)| {
         let release = toolkit.release.as_ref().filter(|release| fits(release))?;
-        (!needs_nvcc || toolkit.nvcc.is_ok()).then(|| {
-            format!("use the installed CUDA {release}: set {ROOT_VARIABLE}={}", toolkit.root)
-        })
+        let request = Request { root: Some(toolkit.root.as_str().to_owned()), ..request.clone() };
+        select(reader, &request, &mut Vec::new()).ok()?;
+        Some(format!("use the installed CUDA {release}: set {ROOT_VARIABLE}={}", toolkit.root))
     })
 }

@@ -9,6 +9,7 @@ use crate::formats::{Binary, Format};
 use crate::link::OPEN_FOLDER;
 use crate::loader::{Object, Process, Via, driver_name};
 use crate::machine::{HostPath, Reader};
+use crate::request::Request;
 use crate::select::{Bundle, Shared, named_version, usable};
 use crate::settings::Settings;
 use crate::{Code, Diagnostic, Error, Library, Machine, Version};
@@ -134,7 +135,7 @@ impl Machine {
         let mut diagnostics = findings.diagnostics;
         let driver = process.open(opener, &driver_name(reader, Library::Driver));
         let driver = Driver::examine(&process, reader, driver, None);
-        driver.check(reader, release.as_ref(), &mut diagnostics);
+        driver.check(reader, &Request::default(), release.as_ref(), &mut diagnostics);
         settings.allow(&mut diagnostics);
         Ok(ProgramCheck {
             libraries: listing(reader, &process),

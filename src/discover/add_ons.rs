@@ -29,6 +29,11 @@ pub(crate) struct AddOnSearch<'r> {
 }
 
 impl<'r> AddOnSearch<'r> {
+    /// The origins that are no variable.
+    pub(crate) const BESIDE: &'static str = "the toolkit";
+    pub(crate) const SYSTEM: &'static str = "the system";
+    pub(crate) const ELSEWHERE: &'static str = "a standard folder";
+
     /// The steps after the variables. The last one is ranked by version.
     pub(crate) const STEPS: [fn(&mut Self, Option<&Toolkit>) -> Vec<AddOnPlace>; 4] =
         [Self::beside, Self::in_system, Self::in_environment, Self::elsewhere];
@@ -80,7 +85,7 @@ impl<'r> AddOnSearch<'r> {
     }
 
     fn beside(&mut self, toolkit: Option<&Toolkit>) -> Vec<AddOnPlace> {
-        let (origin, mut found) = ("the toolkit", Vec::new());
+        let (origin, mut found) = (Self::BESIDE, Vec::new());
         let Some(toolkit) = toolkit else { return found };
         if let Packages::Wheels(site) = &toolkit.packages {
             found = self.in_wheels(origin, site);
@@ -99,7 +104,7 @@ impl<'r> AddOnSearch<'r> {
         }
         if let (Layout::Conda, Packages::Conda(prefix)) = (toolkit.layout, &toolkit.packages) {
             found.append(&mut self.in_wheels(origin, prefix));
-        } else if toolkit.root.parent().is_named("cuda") {
+        } else if toolkit.root.parent().is_named("cuda") && !self.reader.host.windows {
             let release = glob::Pattern::escape(toolkit.root.name());
             let patterns =
                 layouts::HPC_ADD_ONS.map(|pattern| pattern.replace("{release}", &release));
@@ -118,7 +123,7 @@ impl<'r> AddOnSearch<'r> {
         let mut found = Vec::new();
         for prefix in layouts::SYSTEM_PREFIXES {
             if let Some(prefix) = self.reader.absolute(prefix) {
-                found.append(&mut self.in_prefix("the system", &prefix));
+                found.append(&mut self.in_prefix(Self::SYSTEM, &prefix));
             }
         }
         found
@@ -142,10 +147,10 @@ impl<'r> AddOnSearch<'r> {
         };
         let mut found = Vec::new();
         for pattern in patterns {
-            found.append(&mut self.in_matches("a standard folder", &base, pattern));
+            found.append(&mut self.in_matches(Self::ELSEWHERE, &base, pattern));
         }
         // NVIDIA's instructions for the zip have it unpacked anywhere and its `bin` put on PATH.
-        if self.reader.host.windows && found.is_empty() {
+        if self.reader.host.windows {
             for folder in self.reader.search_path() {
                 if !shared_libraries(self.reader, &folder, self.library.name()).is_empty() {
                     found.append(&mut self.around("PATH", &folder));

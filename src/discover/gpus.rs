@@ -84,8 +84,8 @@ pub(crate) fn named(reader: &Reader) -> Option<(&'static str, Result<Vec<Wish>, 
     })
 }
 
-/// The compute capabilities of this machine's GPUs, each once.
-pub(crate) fn present(reader: &Reader) -> Vec<u32> {
+/// The compute capabilities that the GPUs' model names tell, and whether that is all of them.
+pub(crate) fn known_by_model(reader: &Reader) -> (Vec<u32>, bool) {
     let mut found = Vec::new();
     let gpus = reader.folders(&HostPath::unix("/proc/driver/nvidia"), "gpus/*");
     let mut all_known = !gpus.is_empty();
@@ -97,6 +97,12 @@ pub(crate) fn present(reader: &Reader) -> Vec<u32> {
             None => all_known = false,
         }
     }
+    (found, all_known)
+}
+
+/// The compute capabilities of this machine's GPUs, each once.
+pub(crate) fn present(reader: &Reader) -> Vec<u32> {
+    let (mut found, all_known) = known_by_model(reader);
     if !all_known && let Some(program) = reader.programs("nvidia-smi").first() {
         let arguments = ["--query-gpu=compute_cap", "--format=csv,noheader"];
         let keep = |line: &str| capability(line.trim()).map(|number| number.to_string());

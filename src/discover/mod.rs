@@ -155,8 +155,9 @@ fn on_path(reader: &Reader) -> Vec<Candidate> {
     for program in &programs {
         let mut toolkits = toolkit::of_nvcc(reader, program);
         // Nobody chose the distribution's nvcc; it waits for the last step.
-        toolkits.retain(|toolkit| toolkit.layout != Layout::System);
-        if !toolkits.is_empty() || !nvcc::is_distributions(reader, program) {
+        let is_distributions = nvcc::is_distributions(reader, program);
+        toolkits.retain(|toolkit| toolkit.layout != Layout::System || !is_distributions);
+        if !toolkits.is_empty() || !is_distributions {
             found.append(&mut candidates(Step::Path, "nvcc on PATH", toolkits, program.as_str()));
         }
     }
@@ -184,9 +185,9 @@ fn default(reader: &Reader) -> Vec<Candidate> {
 fn the_rest(reader: &Reader) -> Vec<Candidate> {
     let mut places = Vec::new();
     for name in reader.variable_names("CUDA_PATH_V*") {
-        if let Some(path) = environment(reader, &name) {
-            places.push((name, path));
-        }
+        let named =
+            environment(reader, &name).map(|path| variables::toolkits_named(reader, &path).0);
+        places.extend(named.unwrap_or_default().pop().map(|toolkit| (name, toolkit.root)));
     }
     let (base, patterns) = match reader.host.windows {
         true => (program_files(reader), &[layouts::WINDOWS_TOOLKITS][..]),

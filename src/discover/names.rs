@@ -32,7 +32,8 @@ impl<'a> SharedName<'a> {
     /// The CUDA major in the name of a library that shares it: 11 for `.so.11.0`, `_11` and `_110`.
     pub(crate) fn cuda_major(&self) -> Option<u32> {
         let number: u32 = self.suffix.split(['.', '_']).next()?.parse().ok()?;
-        Some(if number >= 30 { number / 10 } else { number })
+        // CUPTI's DLL is named after a year.
+        (number < 1000).then_some(if number >= 30 { number / 10 } else { number })
     }
 }
 

@@ -17,7 +17,9 @@ pub(crate) struct Nvcc {
     /// What to run.
     pub(crate) path: HostPath,
     /// The compiler itself, which `path` is or starts.
-    pub(crate) program: HostPath,
+    program: HostPath,
+    /// The real path of `program`.
+    pub(crate) file: Option<HostPath>,
 }
 
 impl Nvcc {
@@ -36,15 +38,15 @@ impl Nvcc {
         if !reader.is_program(&path) {
             return Err(format!("{path} is not executable"));
         }
-        match reader.binary(&path) {
-            Ok(_) => Ok(Self { program: path.clone(), path }),
+        let program = match reader.binary(&path) {
+            Ok(_) => None,
             Err(Damage::UnknownFormat) if is_script(reader, &path) => {
-                let program =
-                    wrapped_by(reader, &path).and_then(|inner| follow_links(reader, &inner));
-                Ok(Self { program: program.unwrap_or_else(|| path.clone()), path })
+                wrapped_by(reader, &path).and_then(|inner| follow_links(reader, &inner))
             }
-            Err(damage) => Err(format!("{path} {damage}")),
-        }
+            Err(damage) => return Err(format!("{path} {damage}")),
+        };
+        let program = program.unwrap_or_else(|| path.clone());
+        Ok(Self { file: reader.real(&program), program, path })
     }
 
     /// The folder above the compiler's `bin`.

@@ -59,18 +59,18 @@ impl Toolkit {
         Self { root, prefixes, layout, folders, packages, nvcc, release: None }.finish(reader)
     }
 
-    /// Headers alone are no install.
+    /// Headers alone are no install, and neither is a wrapper script that leads nowhere.
     fn finish(mut self, reader: &Reader) -> Option<Self> {
-        if self.nvcc.is_err() && !holds_libraries(reader, &self.folders) {
+        let has_libraries = holds_libraries(reader, &self.folders);
+        if self.nvcc.is_err() && !has_libraries {
             return None;
         }
         self.release = release::of_toolkit(reader, &self);
-        Some(self)
+        (has_libraries || self.release.is_some()).then_some(self)
     }
 
     pub(crate) fn is_same(&self, other: &Self) -> bool {
-        let same_nvcc =
-            matches!((&self.nvcc, &other.nvcc), (Ok(a), Ok(b)) if a.program == b.program);
+        let same_nvcc = matches!((&self.nvcc, &other.nvcc), (Ok(a), Ok(b)) if a.file == b.file);
         same_nvcc || self.root == other.root
     }
 
@@ -116,6 +116,12 @@ pub(super) fn in_prefix(reader: &Reader, prefix: &HostPath) -> Option<Toolkit> {
     let mut root = reader.real(prefix)?;
     if root.as_str() == layouts::DEBIAN_COMPILER {
         root = reader.real(&HostPath::unix(layouts::DISTRIBUTION))?;
+    }
+    // The HPC SDK's `cuda` folder has links into its default release.
+    if let Some(bin) = reader.link_target(&root.join("bin")).and_then(|bin| reader.real(&bin))
+        && bin.parent().parent() == root
+    {
+        root = bin.parent();
     }
     if root.parent().is_named("targets") {
         let mut toolkit = in_prefix(reader, &root.parent().parent())?;
@@ -190,7 +196,7 @@ pub(super) fn in_prefixes(
     Some(toolkit)
 }
 
-fn holds_runtime(reader: &Reader, toolkit: &Toolkit) -> bool {
+pub(super) fn holds_runtime(reader: &Reader, toolkit: &Toolkit) -> bool {
     toolkit
         .folders
         .shared
@@ -234,8 +240,10 @@ fn in_site(reader: &Reader, site: &HostPath) -> Vec<Toolkit> {
     let trees = reader.folders(site, "nvidia/cu[0-9]*");
     let mut components = reader.folders(site, "nvidia/cuda_runtime");
     for folder in reader.folders(site, "nvidia/[cn]*") {
-        // `/opt/nvidia` holds whole toolkits, which have a release in their names or nvcc inside.
-        let is_whole = folder.name().contains(char::is_numeric) || folder.is_named("cuda");
+        // `/opt/nvidia` holds whole toolkits. No component has a number in its name, or nvcc.
+        let is_whole = folder.name().contains(char::is_numeric)
+            || folder.is_named("cuda")
+            || Nvcc::in_prefix(reader, &folder).is_ok();
         if !is_whole && !components.contains(&folder) {
             components.push(folder);
         }

@@ -1,6 +1,6 @@
 //! Reads variables as people type them.
 
-use super::{Candidate, Step, Toolkit, candidates, nvcc, toolkit};
+use super::{Candidate, Layout, Step, Toolkit, candidates, nvcc, toolkit};
 use crate::catalog::layouts;
 use crate::diagnostic::printable;
 use crate::machine::{HostPath, Reader, push_new};
@@ -130,17 +130,21 @@ pub(super) fn toolkits_named(reader: &Reader, path: &HostPath) -> (Vec<Toolkit>,
         return (found, false);
     }
     let folder = if reader.is_file(path) { path.parent() } else { path.clone() };
-    let enclosing =
-        enclosing_prefix(reader, path).and_then(|prefix| toolkit::in_prefix(reader, &prefix));
-    let flat = || toolkit::in_flat_folder(reader, &folder);
-    let is_part = |toolkit: &Toolkit| {
-        reader.real(&folder).is_some_and(|real| toolkit.folders.shared.contains(&real))
+    let Some(toolkit) =
+        enclosing_prefix(reader, path).and_then(|prefix| toolkit::in_prefix(reader, &prefix))
+    else {
+        return (Vec::from_iter(toolkit::in_flat_folder(reader, &folder)), true);
     };
-    let toolkit = match enclosing {
-        Some(toolkit) if is_part(&toolkit) || folder.is_named("stubs") => Some(toolkit),
-        enclosing => flat().or(enclosing),
-    };
-    (Vec::from_iter(toolkit), true)
+    let (real, own) = (reader.real(&folder).unwrap_or(folder.clone()), &toolkit.folders);
+    let is_part = [&own.include, &own.lib, &own.shared].iter().any(|list| list.contains(&real))
+        || layouts::PREFIX_FOLDERS.iter().chain(&["stubs"]).any(|name| folder.is_named(name))
+        || real.as_str() == layouts::DEBIAN_DECOY;
+    if is_part {
+        return (vec![toolkit], true);
+    }
+    // Most folders in `/usr/lib` have nothing to do with the distribution's toolkit.
+    let enclosing = (toolkit.layout != Layout::System).then_some(toolkit);
+    (Vec::from_iter(toolkit::in_flat_folder(reader, &folder).or(enclosing)), true)
 }
 
 /// Adds the candidates that the variable `name` gives, and what there is to say about its value.
@@ -184,12 +188,21 @@ pub(super) fn toolkits(
 
 /// The compiler in a command such as `nvcc`, `ccache nvcc` or `/opt/cuda/bin/nvcc -ccbin g++`.
 fn compiler_in(reader: &Reader, command: &str) -> Option<HostPath> {
-    let word = command.split_whitespace().find(|word| word.contains("nvcc"))?;
-    match word.trim_matches(['"', '\'']) {
+    // Every other piece lies within quotes.
+    let pieces = command.split(['"', '\'']).enumerate();
+    let mut words =
+        pieces.flat_map(|(index, piece)| piece.split(move |c| index % 2 == 0 && c == ' '));
+    let path = match words.find(|word| word.contains("nvcc"))? {
         "nvcc" | "nvcc.exe" => nvcc::on_path(reader).first().cloned(),
         name if !name.contains(['/', '\\']) => reader.programs(name).first().cloned(),
         path => cleaned(reader, path),
-    }
+    };
+    // Windows lets a program be named without its extension.
+    let completed = |path: HostPath| {
+        Some(path.parent().join(&format!("{}.exe", path.name())))
+            .filter(|path| reader.is_file(path))
+    };
+    cleaned(reader, command).and_then(completed).or(path.clone().and_then(completed)).or(path)
 }
 
 fn as_one_install(reader: &Reader, value: &Value) -> Option<Toolkit> {
@@ -198,6 +211,13 @@ fn as_one_install(reader: &Reader, value: &Value) -> Option<Toolkit> {
         if let Some(real) = reader.real(path) {
             push_new(&mut prefixes, real);
         }
+    }
+    // Two runtimes are two installs, and so alternatives.
+    let has_runtime = |prefix: &&HostPath| {
+        toolkit::in_prefix(reader, prefix).is_some_and(|own| toolkit::holds_runtime(reader, &own))
+    };
+    if prefixes.iter().filter(has_runtime).count() > 1 {
+        return None;
     }
     let whole = toolkit::in_prefixes(reader, prefixes.clone(), None);
     if whole.as_ref().is_some_and(|toolkit| toolkit.nvcc.is_ok()) {

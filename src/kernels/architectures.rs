@@ -8,6 +8,7 @@ use crate::catalog::releases;
 use crate::check::unsupported_gpu;
 use crate::discover::gpus::{self, Architecture, Wish};
 use crate::machine::{Reader, run_briefly};
+use crate::request::Request;
 use crate::{Code, Cuda, Diagnostic, Error};
 
 /// nvcc answers in 4 ms, but may have to come from a slow network disk first.
@@ -42,7 +43,8 @@ pub(super) fn choose(
             .map(plain)
             .collect()
     };
-    let unsupported = |number, by| unsupported_gpu(reader, release, &known, number, by);
+    let request = Request { nvcc: true, ..Request::default() };
+    let unsupported = |number, by| unsupported_gpu(reader, &request, release, &known, number, by);
 
     let mut chosen: Vec<Architecture> = Vec::new();
     for wish in wishes {

@@ -3,20 +3,23 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::Output;
 use super::session::{Session, Unit};
+use super::{Output, stamp};
 use crate::Error;
 
 /// The files that [`Kernels`](super::Kernels) built, one for each source.
 #[derive(Clone, Debug)]
 pub struct Compiled {
     files: Vec<PathBuf>,
+    /// The name of each file's constant.
+    constants: Vec<String>,
     folder: PathBuf,
     output: Output,
 }
 
 impl Compiled {
-    /// The files, each named after its source.
+    /// The files, in the order that their sources were added. Each is named after its source; if the
+    /// script has built that name already in another way, `-2`, `-3` and so on is added.
     pub fn files(&self) -> &[PathBuf] {
         &self.files
     }
@@ -32,8 +35,8 @@ impl Compiled {
             ));
         }
         let mut module = String::new();
-        for file in &self.files {
-            let (name, path) = (constant_for(file), file.to_string_lossy());
+        for (file, name) in self.files.iter().zip(&self.constants) {
+            let path = file.to_string_lossy();
             module += &format!(
                 "/// The compiled kernels of {:?}.\n",
                 file.file_stem().unwrap_or_default()
@@ -62,40 +65,46 @@ fn constant_for(file: &Path) -> String {
 }
 
 pub(super) fn build(session: &mut Session, output: Output) -> Result<Compiled, Error> {
+    let is_placeholder = session.kernels.cuda.is_placeholder();
+    if !is_placeholder {
+        session.configure(output)?;
+    }
     let (extension, flags) = (format!("{output:?}").to_lowercase(), session.source_flags(output)?);
-    let mut units: Vec<Unit> = Vec::new();
+    let (mut units, mut constants) = (Vec::new(), Vec::new());
     for source in &session.sources {
-        let name =
-            format!("{}.{extension}", source.file_stem().unwrap_or_default().to_string_lossy());
-        let unit = Unit {
+        let (stem, constant) =
+            (source.file_stem().unwrap_or_default().to_string_lossy(), constant_for(source));
+        if constants.contains(&constant) {
+            let message = format!(
+                "{} would be the second source with the constant {constant}",
+                source.display()
+            );
+            return Err(Error::bad_request(message, "rename one, or build them in separate calls"));
+        }
+        let mut unit = Unit {
             inputs: vec![source.clone()],
-            output: session.out_dir.join(&name),
+            output: session.out_dir.join(format!("{stem}.{extension}")),
             flags: flags.clone(),
             is_source: true,
         };
-        if let Some(twin) =
-            units.iter().find(|other| constant_for(&other.output) == constant_for(&unit.output))
-        {
-            let message =
-                format!("{:?} and {:?} would get the same name", twin.inputs, unit.inputs);
-            return Err(Error::bad_request(
-                message,
-                "rename one, or build them apart with `out_dir`",
-            ));
+        let (recipe, mut number) = (session.recipe(&unit)?, 1);
+        while !stamp::claim(&unit.output, recipe) {
+            number += 1;
+            unit.output = session.out_dir.join(format!("{stem}-{number}.{extension}"));
         }
-        units.push(unit);
-    }
-    if session.kernels.cuda.is_placeholder() {
-        for unit in &units {
+        if is_placeholder {
             fs::write(&unit.output, "")
                 .map_err(|error| Error::io("write", &unit.output, &error))?;
         }
-    } else {
-        session.configure(output)?;
+        units.push(unit);
+        constants.push(constant);
+    }
+    if !is_placeholder {
         session.make(&units)?;
     }
     Ok(Compiled {
         files: units.into_iter().map(|unit| unit.output).collect(),
+        constants,
         folder: session.out_dir.clone(),
         output,
     })

@@ -35,6 +35,19 @@ pub(super) fn cc(reader: &Reader, folder: &Path) -> cc::Build {
     build
 }
 
+/// Those of the user's flags that concern the host compiler, which the device link needs too.
+pub(super) fn flags_about_it(flags: &[String]) -> Vec<String> {
+    let (mut kept, mut is_value) = (Vec::new(), false);
+    for flag in flags {
+        let names_it = flag.starts_with("-ccbin") || flag.starts_with("--compiler-bindir");
+        if is_value || names_it || flag.ends_with("allow-unsupported-compiler") {
+            kept.push(flag.clone());
+        }
+        is_value = names_it && !flag.contains('=');
+    }
+    kept
+}
+
 pub(super) fn choose(
     reader: &Reader,
     kernels: &Kernels,

@@ -1,7 +1,7 @@
 //! A static library of kernels.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::session::{Session, Unit, WORK_FOLDER, for_nvcc};
 use super::{Output, host, stamp};
@@ -28,6 +28,12 @@ pub(super) fn build(session: &mut Session, name: &str) -> Result<(), Error> {
         return Err(Error::bad_request(
             "a library of kernels needs cudart, which the probe did not link".to_owned(),
             help,
+        ));
+    }
+    if !stamp::claim(Path::new(name), stamp::hash(format!("{kernels:?}").as_bytes())) {
+        return Err(Error::bad_request(
+            format!("this script has built another library called {name}"),
+            "give each its own name",
         ));
     }
     session.configure(Output::Object)?;

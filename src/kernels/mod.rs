@@ -36,6 +36,7 @@ impl Cuda {
             patterns: Vec::new(),
             excluded: Vec::new(),
             includes: Vec::new(),
+            defines: Vec::new(),
             flags: Vec::new(),
             gpus: None,
             oldest_gpu: 0,
@@ -62,6 +63,7 @@ pub struct Kernels<'a> {
     patterns: Vec<String>,
     excluded: Vec<String>,
     includes: Vec<PathBuf>,
+    defines: Vec<(String, String)>,
     flags: Vec<String>,
     gpus: Option<String>,
     oldest_gpu: u32,
@@ -100,10 +102,9 @@ impl Kernels<'_> {
     }
 
     /// Defines a macro: `define("TILE", "16")` or `define("FAST", None)`.
-    pub fn define<'v>(self, name: &str, value: impl Into<Option<&'v str>>) -> Self {
-        // nvcc splits the option at commas.
-        let value = value.into().map(|value| format!("={}", value.replace(',', r"\,")));
-        self.flag(&format!("-D{name}{}", value.unwrap_or_default()))
+    pub fn define<'v>(mut self, name: &str, value: impl Into<Option<&'v str>>) -> Self {
+        self.defines.push((name.to_owned(), value.into().unwrap_or("1").to_owned()));
+        self
     }
 
     /// Passes one argument to nvcc.

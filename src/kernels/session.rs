@@ -87,6 +87,16 @@ impl<'s> Session<'s> {
         for path in [nvcc, &self.out_dir] {
             for_nvcc(path)?;
         }
+        let names_gpus = |flag: &&String| {
+            ["-arch", "-gencode", "--gpu-architecture", "--generate-code"]
+                .contains(&flag.split('=').next().unwrap_or_default())
+        };
+        if let Some(flag) = kernels.flags.iter().find(names_gpus) {
+            return Err(Error::bad_request(
+                format!("the flag {flag} would clash with those made for the GPUs"),
+                "call `gpus(\"86\")` in its place",
+            ));
+        }
         let mut diagnostics = Vec::new();
         let (gencode, is_ptx_alone) = architectures::flags(
             &architectures::choose(reader, kernels, &mut diagnostics)?,
@@ -123,11 +133,36 @@ impl<'s> Session<'s> {
         };
         let mut flags = vec![mode.to_owned()];
         flags.extend(self.kernels.relocatable.then(|| "-rdc=true".to_owned()));
+        flags.append(&mut self.define_flags()?);
         for folder in &self.kernels.includes {
             flags.push(format!("-I{}", for_nvcc(folder)?));
         }
         for flag in self.kernels.cuda.bindgen_args() {
             flags.push(for_nvcc(Path::new(&flag))?);
+        }
+        Ok(flags)
+    }
+
+    /// nvcc hands its options to a shell, so a value that a shell would change goes through a header.
+    fn define_flags(&self) -> Result<Vec<String>, Error> {
+        let (mut flags, mut header) = (Vec::new(), String::new());
+        for (name, value) in &self.kernels.defines {
+            let text = format!("{name}{value}");
+            if text.contains(char::is_control) || text.ends_with('\\') {
+                return Err(Error::bad_request(
+                    format!("the macro {name} does not fit on one line"),
+                    "define it in a header",
+                ));
+            } else if text.chars().all(|c| c.is_ascii_alphanumeric() || "_.+-".contains(c)) {
+                flags.push(format!("-D{name}={value}"));
+            } else {
+                header += &format!("#define {name} {value}\n");
+            }
+        }
+        if !header.is_empty() {
+            let path = self.work.join(format!("defines-{:x}.h", stamp::hash(header.as_bytes())));
+            fs::write(&path, header).map_err(|error| Error::io("write", &path, &error))?;
+            flags.extend(["-include".to_owned(), for_nvcc(&path)?]);
         }
         Ok(flags)
     }
@@ -144,12 +179,7 @@ impl<'s> Session<'s> {
                 .map_or(0, |input| input.len())
         };
         for unit in units {
-            let mut arguments = self.arguments(unit)?;
-            let inherited =
-                host::NVCC_FLAGS.map(|name| self.reader.variable(name).unwrap_or_default());
-            let recipe = stamp::hash(
-                format!("{:?} {arguments:?} {inherited:?}", self.kernels.cuda.nvcc()).as_bytes(),
-            );
+            let (mut arguments, recipe) = (self.arguments(unit)?, self.recipe(unit)?);
             match stamp::current_inputs(&self.beside(unit, "stamp"), recipe)
                 .filter(|_| unit.output.is_file())
             {
@@ -211,9 +241,22 @@ impl<'s> Session<'s> {
         failure.map_or(Ok(()), Err)
     }
 
+    /// Stands for all that decides the unit's output, other than the contents of files.
+    pub(super) fn recipe(&self, unit: &Unit) -> Result<u64, Error> {
+        let inherited = host::NVCC_FLAGS.map(|name| self.reader.variable(name).unwrap_or_default());
+        Ok(stamp::hash(
+            format!("{:?} {:?} {inherited:?}", self.kernels.cuda.nvcc(), self.arguments(unit)?)
+                .as_bytes(),
+        ))
+    }
+
     fn arguments(&self, unit: &Unit) -> Result<Vec<String>, Error> {
-        let own = if unit.is_source { &self.kernels.flags[..] } else { &[] };
-        let mut arguments = [&self.common, &unit.flags, own].concat();
+        let own = if unit.is_source {
+            self.kernels.flags.clone()
+        } else {
+            host::flags_about_it(&self.kernels.flags)
+        };
+        let mut arguments = [&self.common[..], &unit.flags, &own].concat();
         for input in &unit.inputs {
             // A name that starts with a dash must not pass for an option.
             arguments.push(for_nvcc(&if input.to_string_lossy().starts_with('-') {
@@ -286,17 +329,18 @@ impl<'s> Session<'s> {
     /// Whether a file came with the toolkit or a compiler, and is not the crate's own.
     fn is_installed(&self, path: &Path) -> bool {
         let cuda = self.kernels.cuda;
-        let package = self.reader.machine.working_folder.as_deref().map(Path::new);
-        let compiler = self.host.path.as_deref().and_then(|compiler| compiler.parent()?.parent());
-        let homes = [cuda.root(), Path::new("/usr/include"), Path::new("/usr/lib")]
-            .into_iter()
-            .chain(compiler)
-            .chain(cuda.include_dirs().iter().map(PathBuf::as_path));
-        // The package may itself lie within one of those, as in `/usr/src`.
-        let holds_package = |home: &Path| {
-            package.is_some_and(|package| package.starts_with(home) && path.starts_with(package))
+        let package = self.reader.machine.working_folder.as_deref();
+        let homes =
+            [cuda.root(), Path::new("/usr/include"), Path::new("/usr/lib"), Path::new("/usr/bin")];
+        // A folder that holds the package, as `/usr` or an environment may, holds its neighbours too.
+        let is_apart = |home: &&Path| {
+            *home != Path::new("/usr")
+                && package.is_none_or(|package| !Path::new(package).starts_with(home))
         };
-        homes.into_iter().any(|home| path.starts_with(home) && !holds_package(home))
+        let is_windows_kit = path
+            .components()
+            .any(|part| part.as_os_str() == "MSVC" || part.as_os_str() == "Windows Kits");
+        is_windows_kit || homes.into_iter().filter(is_apart).any(|home| path.starts_with(home))
     }
 
     fn watch(&self, inputs: &[PathBuf]) {

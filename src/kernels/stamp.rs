@@ -3,12 +3,21 @@
 use std::fs;
 use std::hash::{DefaultHasher, Hasher};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 pub(super) fn hash(bytes: &[u8]) -> u64 {
     let mut hasher = DefaultHasher::new();
     hasher.write(bytes);
     hasher.finish()
+}
+
+/// Reserves `output` for `recipe`. Fails if this process has made something else under that name.
+pub(super) fn claim(output: &Path, recipe: u64) -> bool {
+    static CLAIMS: Mutex<Vec<(PathBuf, u64)>> = Mutex::new(Vec::new());
+    let mut claims = CLAIMS.lock().unwrap_or_else(PoisonError::into_inner);
+    claims.push((output.to_owned(), recipe));
+    claims.iter().find(|(path, _)| path == output).is_some_and(|(_, first)| *first == recipe)
 }
 
 fn size_and_time(path: &Path) -> Option<(String, SystemTime)> {

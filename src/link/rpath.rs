@@ -34,6 +34,10 @@ pub(super) fn add(
             plan.run_folders = ordered_folders(reader, direct);
             let own = [String::new()];
             for folder in if folders.is_empty() { &own[..] } else { folders } {
+                // `$ORIGIN` is what the folder is relative to, so saying it too is harmless.
+                let folder = folder
+                    .strip_prefix("$ORIGIN")
+                    .map_or(folder.as_str(), |rest| rest.trim_start_matches('/'));
                 if folder.starts_with('/') {
                     let help = "give a folder relative to the program's, such as origin:../lib";
                     return Err(Error::bad_request(

@@ -2,7 +2,7 @@
 
 use super::shared::{self, Build};
 use super::{Bundle, Chosen, LinkInput, Selection, Shared, archives};
-use crate::catalog::AddOn;
+use crate::catalog::{AddOn, layouts};
 use crate::discover::{
     AddOnPlace, AddOnSearch, Folders, Packages, SharedName, rank_newest_first, shared_libraries,
 };
@@ -69,8 +69,10 @@ impl<'r> AddOns<'r> {
         self.shortfall.clone()
     }
 
+    /// `is_named` says whether someone chose the toolkit, and so what lies beside it.
     pub(super) fn choose(
         &mut self,
+        is_named: bool,
         toolkit: &Folders,
         selection: &mut Selection,
     ) -> Result<(), String> {
@@ -83,11 +85,17 @@ impl<'r> AddOns<'r> {
 
             let major = choice.selection.release.major();
             let vendor = if add_on.wheel_folder.starts_with("nvidia") { "nvidia-" } else { "" };
-            let help = format!(
-                "set {}_PATH to the folder of a {} for CUDA {major}, or install one in an active venv: \
-                 pip install {vendor}{}-cu{major}",
-                add_on.variable, add_on.title, wanted.library
+            let mut help = format!(
+                "set {}_PATH to the folder of {} for CUDA {major}",
+                add_on.variable, add_on.title
             );
+            // There are no wheels for earlier majors.
+            if major >= 11 {
+                help += &format!(
+                    ", or install it in an active venv: pip install {vendor}{}-cu{major}",
+                    wanted.library
+                );
+            }
             if found.is_none() && !wanted.optional {
                 let mut lines =
                     format!("\n{} for {}:", add_on.title, choice.selection.toolkit.describe());
@@ -100,12 +108,19 @@ impl<'r> AddOns<'r> {
             }
             for (offer, reason) in std::mem::take(&mut choice.rejected) {
                 let message = format!("{} {reason}", offer.describe(add_on));
-                let origin = &offer.place.origin;
-                let is_named = origin.starts_with(add_on.variable)
-                    || origin.contains("ENV")
-                    || origin.contains("CONDA");
-                // Several builds may share the place that was named.
-                let is_used = found.as_ref().is_some_and(|(used, _)| used.place.origin == *origin);
+                let origin = offer.place.origin.as_str();
+                let is_named = match origin {
+                    AddOnSearch::BESIDE => {
+                        is_named && offer.place.root.as_str() != layouts::DISTRIBUTION
+                    }
+                    AddOnSearch::SYSTEM | AddOnSearch::ELSEWHERE => false,
+                    _ => true,
+                };
+                // Several builds may share the place that was named, and its headers may serve another's library.
+                let is_used = found.as_ref().is_some_and(|(used, _)| {
+                    used.place.origin == origin
+                        || !offer.has_library() && used.include_dir == offer.include_dir
+                });
                 let warning =
                     Diagnostic::warning(Code::PassedOver, message, help.clone()).at(offer.path());
                 selection
@@ -152,16 +167,29 @@ impl Choice<'_> {
         search: &mut AddOnSearch,
     ) -> Option<(Offer, Chosen)> {
         let (reader, library) = (self.reader, self.wanted.library);
+        // Headers that a variable names may go with a library of their version anywhere.
+        let lone_headers = builds_in(reader, library, named, false)
+            .into_iter()
+            .filter(|offer| !offer.has_library());
+        let lone_headers: Vec<HostPath> =
+            lone_headers.filter_map(|offer| offer.include_dir).collect();
+        let offers = |mut places: Vec<AddOnPlace>, by_version| {
+            places
+                .iter_mut()
+                .for_each(|place| place.folders.include.extend_from_slice(&lone_headers));
+            builds_in(reader, library, &places, by_version)
+        };
         let mut alone = None;
         if let Some(found) =
-            self.first_pair(builds_in(reader, library, named, false), &mut alone).or(alone.take())
+            self.first_pair(offers(named.to_vec(), false), &mut alone).or(alone.take())
         {
             return Some(found);
         }
         for (index, step) in AddOnSearch::STEPS.iter().enumerate() {
             let places = step(search, Some(&self.selection.toolkit));
-            let offers = builds_in(reader, library, &places, index + 1 == AddOnSearch::STEPS.len());
-            if let Some(found) = self.first_pair(offers, &mut alone) {
+            if let Some(found) =
+                self.first_pair(offers(places, index + 1 == AddOnSearch::STEPS.len()), &mut alone)
+            {
                 return Some(found);
             }
         }

@@ -49,12 +49,44 @@ impl Bundle {
             }
         }
         bundle.add_dependencies(reader, folders);
+        // Windows can defer an import until its first use, and then the import table lacks it.
+        for (needed, _) in library
+            .row()
+            .static_needs
+            .iter()
+            .filter(|_| reader.target.windows && library.add_on().is_none())
+        {
+            if let Some(Ok(Build { shared, .. })) =
+                release.map(|release| shared::for_release(reader, folders, *needed, release))
+                && *needed != Library::Cudart
+                && !bundle.all().contains(&&shared)
+            {
+                let (loaded_by, opened_as) =
+                    (bundle.shared.name.clone(), vec![shared.name.clone()]);
+                bundle.members.push(Member { shared, loaded_by, opened_as });
+            }
+        }
         bundle
     }
 
     /// The bundle of a library that a finished program loads.
     pub(crate) fn around(reader: &Reader, library: Library, shared: Shared) -> Self {
         Self::gather(reader, library, shared, &Folders::default(), None)
+    }
+
+    /// What is wrong with a dependency that lies beside the library, but is unusable.
+    pub(super) fn damaged_dependency(&self, reader: &Reader) -> Option<String> {
+        let binary = reader.binary(&self.shared.file).ok()?;
+        let is_cudas = |name: &&String| {
+            SharedName::parse(name).is_some_and(|name| {
+                Library::owning(name.stem).is_some_and(|owner| !owner.is_driver())
+            })
+        };
+        let beside =
+            binary.needed.iter().filter(is_cudas).map(|name| self.shared.folder.join(name));
+        beside
+            .filter(|path| reader.real(path).is_some())
+            .find_map(|path| shared::build_at(reader, &path).err())
     }
 
     /// The library itself, then its members.
@@ -64,7 +96,7 @@ impl Bundle {
         all
     }
 
-    fn parts(&self) -> Option<&'static Parts> {
+    pub(crate) fn parts(&self) -> Option<&'static Parts> {
         let major = shared::named_version(self.library, &self.shared.name)?.major();
         self.library.add_on()?.parts.iter().rfind(|parts| parts.since_major <= major)
     }

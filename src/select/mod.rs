@@ -32,6 +32,17 @@ pub(crate) struct Selection {
     pub(crate) diagnostics: Vec<Diagnostic>,
 }
 
+impl Selection {
+    /// The toolkit's cudart, whether or not it was asked for.
+    pub(crate) fn runtime(&self, reader: &Reader) -> Option<Shared> {
+        Some(
+            shared::for_release(reader, &self.toolkit.folders, Library::Cudart, &self.release)
+                .ok()?
+                .shared,
+        )
+    }
+}
+
 pub(crate) struct Chosen {
     pub(crate) library: Library,
     pub(crate) version: Option<Version>,
@@ -83,13 +94,12 @@ pub(crate) fn select(
             }
         };
         examined.push(toolkit.root.clone());
-        match toolkit::evaluate(reader, request, &toolkit, &mut add_ons) {
+        match toolkit::evaluate(reader, request, &candidate, &toolkit, &mut add_ons) {
             Ok(mut selection) => {
                 diagnostics.append(&mut trail.passed_over(&toolkit));
                 diagnostics.append(&mut selection.diagnostics);
                 examined.append(&mut selection.examined);
-                let (origin, named) = (candidate.origin, search.named);
-                return Ok(Selection { origin, named, diagnostics, ..selection });
+                return Ok(Selection { named: search.named, diagnostics, ..selection });
             }
             Err(reason) => trail.reject(&candidate, reason),
         }

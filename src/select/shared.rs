@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::LinkInput;
+use crate::catalog::releases;
 use crate::discover::{Folders, SharedName, file_version, rank_newest_first, shared_libraries};
 use crate::formats::{Binary, Format};
 use crate::machine::{HostPath, Reader};
@@ -135,13 +136,23 @@ pub(super) fn for_release(
     library: Library,
     release: &Version,
 ) -> Result<Build, String> {
-    let (mut found, fault) = builds(reader, folders, library.name());
+    let (mut found, mut fault) = builds(reader, folders, library.name());
     if let Some((_, Some(dll))) = import_library(reader, library, folders) {
         prefer(&mut found, &|build| build.shared.name.eq_ignore_ascii_case(&dll));
     }
     if library.row().shares_major {
         let major = |build: &Build| SharedName::parse(&build.shared.name)?.cuda_major();
         prefer(&mut found, &|build| major(build) == Some(release.major()));
+        // A future release may number its libraries anew, and a stray cudart is `mixed-versions`.
+        let is_foreign =
+            |build: &&Build| major(build).is_some_and(|major| major != release.major());
+        if let Some(foreign) = found.first().filter(is_foreign)
+            && library != Library::Cudart
+            && release.major() <= releases::newest().major()
+        {
+            fault = Some(format!("{} is from another major", foreign.shared.name));
+            found.retain(|build| major(build).is_none());
+        }
     }
     if library == Library::Cudart {
         prefer(&mut found, &|build| build.version.as_ref().is_some_and(|v| v.agrees_with(release)));

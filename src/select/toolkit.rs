@@ -7,7 +7,7 @@ use super::shared::{self, Build};
 use super::{Bundle, Chosen, LinkInput, Selection, archives, usable};
 use crate::catalog::{Kind, layouts, releases};
 use crate::diagnostic::enumerate;
-use crate::discover::{Folders, Layout, ROOT_VARIABLE, Toolkit, system_folders};
+use crate::discover::{Candidate, Folders, Layout, ROOT_VARIABLE, Step, Toolkit, system_folders};
 use crate::formats::Format;
 use crate::loader::{self, Process};
 use crate::machine::{HostPath, Reader, push_new};
@@ -18,6 +18,7 @@ use crate::{Code, Diagnostic, Library, Linkage, Version};
 pub(super) fn evaluate(
     reader: &Reader,
     request: &Request,
+    candidate: &Candidate,
     toolkit: &Rc<Toolkit>,
     add_ons: &mut AddOns,
 ) -> Result<Selection, String> {
@@ -30,7 +31,7 @@ pub(super) fn evaluate(
         toolkit: toolkit.clone(),
         include_dirs: include_dirs(reader, &folders),
         release,
-        origin: String::new(),
+        origin: candidate.origin.clone(),
         libraries: Vec::new(),
         named: Vec::new(),
         examined: Vec::new(),
@@ -64,7 +65,7 @@ pub(super) fn evaluate(
     if !faults.is_empty() {
         return Err(enumerate(&faults));
     }
-    add_ons.choose(&folders, &mut selection)?;
+    add_ons.choose(candidate.step != Step::Rest, &folders, &mut selection)?;
 
     let rank = |chosen: &Chosen| Library::ALL.iter().position(|library| *library == chosen.library);
     for chosen in std::mem::take(&mut selection.libraries) {
@@ -134,7 +135,11 @@ fn library(
         chosen.input = shared::link_input(reader, request, library, folders, &build)?;
         let Build { shared, version, .. } = build;
         chosen.version = version.or_else(|| shared::named_version(library, &shared.name));
-        chosen.bundle = Some(Bundle::gather(reader, library, shared, folders, Some(release)));
+        let bundle = Bundle::gather(reader, library, shared, folders, Some(release));
+        if let Some(fault) = bundle.damaged_dependency(reader) {
+            return Err(format!("lacks {library} ({fault})"));
+        }
+        chosen.bundle = Some(bundle);
     }
     if request.headers && chosen.include_dir.is_none() {
         return Err(format!("lacks {}", row.header));

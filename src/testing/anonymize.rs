@@ -8,6 +8,7 @@ const COMMON_NAMES: [&str; 14] = [
     "home", "linux", "python",
 ];
 
+#[derive(Clone)]
 pub(super) struct Anonymizer {
     homes: Vec<String>,
     new_home: &'static str,
@@ -41,6 +42,10 @@ impl Anonymizer {
             names,
             ignores_case: windows,
         }
+    }
+
+    pub(super) fn home_alone(self) -> Self {
+        Self { names: Vec::new(), ..self }
     }
 
     pub(super) fn apply(&self, text: &str) -> String {

@@ -10,7 +10,9 @@ use crate::discover::SharedName;
 use crate::formats::{Binary, Damage, Format};
 use crate::machine::{HostPath, Node, Reader, push_new};
 use crate::pipeline::Run;
-use crate::{Error, Library, Linkage, Machine, Probe, Runtime, Severity, inventory};
+use crate::{
+    Cuda, Diagnostic, Error, Library, Linkage, Machine, Probe, Runtime, Severity, inventory,
+};
 
 /// Records the machine of `probe` as the text of a [`Tree`], which gives the same result anywhere.
 ///
@@ -28,6 +30,7 @@ use crate::{Error, Library, Linkage, Machine, Probe, Runtime, Severity, inventor
 /// # Ok::<(), cuda_locate::Error>(())
 /// ```
 pub fn snapshot(probe: &Probe, arguments: &[String]) -> Result<String, Error> {
+    probe.mistake.clone().map_or(Ok(()), Err)?;
     let machine = probe.machine.clone().unwrap_or_else(Machine::current);
     let reader = Reader::new(&machine);
     // Other requests are tried too, so that whoever gets the snapshot can ask them.
@@ -42,13 +45,36 @@ pub fn snapshot(probe: &Probe, arguments: &[String]) -> Result<String, Error> {
         everything.clone().linkage(Linkage::Dlopen),
         everything.linkage(Linkage::Static),
     ] {
-        let _ = Run::new(&reader, &probe)?.locate();
+        let _ = Run::new(&reader, &probe).map(|mut run| run.locate());
     }
     inventory::installs(&reader);
     crate::discover::gpus::present(&reader);
 
-    let mut writer =
-        Writer { anonymizer: Anonymizer::new(&Reader::new(&machine)), text: String::new() };
+    let gist = |outcome: Result<Cuda, Error>| {
+        let codes = |all: &[Diagnostic]| all.iter().map(Diagnostic::code).collect::<Vec<_>>();
+        outcome
+            .map(|cuda| (cuda.version().clone(), cuda.libraries().len(), codes(cuda.diagnostics())))
+            .map_err(|error| codes(error.diagnostics()))
+    };
+    let anonymizer = Anonymizer::new(&Reader::new(&machine));
+    let text = write(&reader, probe, arguments, anonymizer.clone())?;
+    if gist(probe.clone().on(Tree::parse(&text)?.machine()).locate()) == gist(probe.locate()) {
+        return Ok(text);
+    }
+    let text = write(&reader, probe, arguments, anonymizer.home_alone())?;
+    Ok(format!(
+        "# Outside the home folder the user's name is kept, since replacing it changed the result.\n{text}"
+    ))
+}
+
+fn write(
+    reader: &Reader,
+    probe: &Probe,
+    arguments: &[String],
+    anonymizer: Anonymizer,
+) -> Result<String, Error> {
+    let machine = reader.machine;
+    let mut writer = Writer { anonymizer, text: String::new() };
     writer.text = format!("format {FORMAT}\nhost {}\n", machine.host());
     if machine.target() != machine.host() {
         writer.text += &format!("target {}\n", machine.target());
@@ -66,7 +92,7 @@ pub fn snapshot(probe: &Probe, arguments: &[String]) -> Result<String, Error> {
     // An empty entry in a run path leads here, but it matters only if something was found.
     let working_folder =
         machine.working_folder.as_deref().and_then(|folder| reader.absolute(folder));
-    let paths = writer.files(&reader, working_folder.as_ref());
+    let paths = writer.files(reader, working_folder.as_ref());
     if let Some(folder) = working_folder.filter(|folder| {
         reads.working_folder && paths.iter().any(|path| path.below(folder).is_some())
     }) {

@@ -115,6 +115,41 @@ fn images_defines_includes_and_architectures() {
 
 #[test]
 #[ignore = "needs real installs"]
+fn one_source_built_twice_keeps_both_and_defines_stay_text() {
+    let build = r##"let kernels = cuda.kernels().file("gpu/b.cu");
+        kernels.clone().define("TEXT", r#""$HOME""#).ptx()?.write_module("one.rs")?;
+        kernels.clone().define("TEXT", r#""a\\b,`c`""#).ptx()?.write_module("two.rs")?;
+        assert_eq!(kernels.flag("-arch=sm_86").ptx().unwrap_err().code(), Code::BadRequest)"##;
+    let main = r#"mod one { include!(concat!(env!("OUT_DIR"), "/one.rs")); } mod two { include!(concat!(env!("OUT_DIR"), "/two.rs")); }
+        fn main() { println!("{}", one::B); eprintln!("{}", two::B); }"#;
+    let project = project(build, main);
+    project.write("gpu/b.cu", "__device__ char text[] = TEXT;");
+    project.cargo("build").ok();
+    let (ran, bytes) = (project.start(), |text: &str| {
+        text.bytes().map(|byte| byte.to_string()).collect::<Vec<_>>().join(", ")
+    });
+    assert!(
+        ran.stdout.contains(&bytes("$HOME")) && ran.stderr.contains(&bytes("a\\b,`c`")),
+        "{}{}",
+        ran.stdout,
+        ran.stderr
+    );
+}
+
+#[test]
+#[ignore = "needs real installs"]
+fn a_header_outside_the_package_is_watched() {
+    let (mut project, outside) = (project(PTX, PRINT_A), tempfile::tempdir().unwrap());
+    let header = outside.path().join("value.h");
+    project.write("gpu/a.cuh", &format!("#include {header:?}"));
+    for value in ["1111", "2222"] {
+        fs::write(&header, format!("#define VALUE {value}")).unwrap();
+        project.set("NVCC_CCBIN", "/usr/bin").cargo("run").ok().says(value);
+    }
+}
+
+#[test]
+#[ignore = "needs real installs"]
 fn with_no_gpu_and_none_named_the_build_is_portable() {
     let mut project = project(PTX, PRINT_A);
     // An nvidia-smi that finds nothing stands in for a machine without a GPU.
@@ -137,13 +172,15 @@ fn with_no_gpu_and_none_named_the_build_is_portable() {
 #[ignore = "needs real installs"]
 fn relocatable_device_code_links_under_both_linkers() {
     let main = r#"unsafe extern "C" { safe fn start() -> i32; } fn main() { println!("started {}", start()); }"#;
-    let project =
-        project(r#"cuda.kernels().glob("gpu/*.cu").relocatable().compile("both")?"#, main);
+    let mut project = project(
+        r#"cuda.kernels().glob("gpu/*.cu").flag("-ccbin=g++").relocatable().compile("both")?"#,
+        main,
+    );
     project.write("gpu/a.cu", "__device__ int twice(int x) { return 2 * x; }\n__global__ void child() {}\n__device__ void spawn() { child<<<1, 1>>>(); }");
     project.write("gpu/b.cu", "__device__ int twice(int); __device__ void spawn();\n__global__ void b(int *x) { if (x) *x = twice(*x); spawn(); }\n\
                                extern \"C\" int start() { b<<<1, 1>>>(0); return 7; }");
     for build in ["build", WITH_GNU_LD] {
-        project.cargo(build).ok();
+        project.set("NVCC_CCBIN", "/overridden").cargo(build).ok();
         project.start().ok().says("started 7");
     }
 }

@@ -223,6 +223,15 @@ fn a_user_named_like_a_layouts_folder_still_replays() {
 }
 
 #[test]
+fn a_snapshot_is_right_for_any_user_name_and_any_broken_setting() {
+    let snapshot = on("var HOME /home/site\nwheels 13.0 venv=/home/site/venv", "snapshot").ok();
+    snapshot.says("name is kept").never_says("/home/site").says("expect toolkit.version 13.0");
+    on("toolkit 12.4\nvar CUDA_LOCATE_RUNTIME bogus", "snapshot")
+        .ok()
+        .says("expect error bad-request");
+}
+
+#[test]
 #[cfg_attr(windows, ignore = "needs symbolic links")]
 fn nothing_escapes_the_root() {
     let folder = tempfile::tempdir().unwrap();

@@ -88,7 +88,7 @@ fn each_usual_failure_is_recognised_once_and_as_nothing_else() {
 #[test]
 fn other_failures_are_not_taken_for_cudas() {
     let log = "ld: cannot find -lcurl\nlibcups.so.2: cannot open shared object file\nerror code 35 from curl\n\
-               Compiling cudarc v0.19.35\n/src/cuda/main.rs: error 100 of 120\nCUDA error 350\nAccess violation in game.dll";
+               Compiling cudarc v0.19.35\n/src/cuda/main.rs: error 100 of 120\nCUDA error 350\nDownloading cuda toolkit status 100%\nInstalling CUDA ... result: 34 packages\nAccess violation in game.dll";
     explain(HEALTHY, log).exits(1).says("Nothing in this log");
     explain(HEALTHY, "").exits(1).says("Nothing in this log");
 }
@@ -144,4 +144,39 @@ fn a_missing_library_is_told_from_one_out_of_reach() {
     let ran = explain(&format!("{HEALTHY}cudnn 9.1.0 cuda=12 venv=/venv"), log)
         .says("[this machine] it is installed where");
     ran.says("nvidia/cudnn/lib").says("[not here]     the library is not installed");
+}
+
+#[test]
+fn a_library_of_another_major_and_a_missing_driver_get_their_own_cures() {
+    let wheels = "wheels 13.0 venv=/venv";
+    let ran = explain(wheels, "libcudart.so.12: cannot open shared object file")
+        .says("[this machine] the program was built against another major");
+    ran.says("has libcudart.so.13").never_says("LD_LIBRARY_PATH");
+    explain(wheels, "\tlibcuda.so.1 => not found")
+        .says("--gpus all")
+        .never_says("CUDA_LOCATE_ROOT");
+    explain(wheels, "libcudart.so.13: cannot open shared object file")
+        .says("LD_LIBRARY_PATH")
+        .says("[not here]     the program was built");
+}
+
+#[test]
+fn wrapped_and_prefixed_lines_are_recognised() {
+    explain(HEALTHY, "#12 3.21 libcudnn.so.9: cannot open shared\n#12 3.22   object\u{a0}file")
+        .ok()
+        .says("loader cannot find");
+    explain(HEALTHY, "2026-01-05T10:00:00.1Z no kernel image is\n2026-01-05T10:00:00.2Z available")
+        .ok()
+        .says("Error 209");
+}
+
+#[test]
+fn the_architecture_in_the_log_is_checked_against_the_toolkit() {
+    let ran = explain(
+        "toolkit 13.0 default\ntoolkit 12.9",
+        "nvcc fatal : Unsupported gpu architecture 'compute_52'",
+    );
+    ran.says("[this machine] the toolkit is too old or too new")
+        .says("named by the log")
+        .says("cuda-12.9");
 }

@@ -126,6 +126,8 @@ impl Arguments {
         }
         if let Some(file) = &self.snapshot {
             let tree = Tree::parse(&input::read(Some(file), input::Excess::Refuse)?)?;
+            // Allowing a code adds to the recorded request; any other flag replaces it.
+            let allowed = std::mem::take(&mut self.request.allow);
             if self.request.words().is_empty() {
                 let words =
                     ["cuda-locate".to_owned()].into_iter().chain(tree.arguments().iter().cloned());
@@ -136,6 +138,7 @@ impl Arguments {
                     })?
                     .request;
             }
+            self.request.allow.extend(allowed);
             machine = tree.machine();
         }
         if let Some(triple) = &self.host {

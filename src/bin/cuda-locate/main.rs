@@ -79,13 +79,22 @@ fn run(arguments: &mut Arguments) -> Result<bool, Failure> {
             } else {
                 shell.script(&cuda).map_err(Failure::Usage)?
             });
-            Ok(true)
+            let mut warnings = cuda.diagnostics().to_vec();
+            // The variables are the cure for a conflict.
+            warnings.retain(|one| {
+                one.severity() > Severity::Note && one.code() != Code::ConflictingToolkits
+            });
+            let _ = write!(anstream::stderr(), "{}", text::findings(&warnings));
+            Ok(passes(&warnings))
         }
         Some(Task::Check { program }) => {
             let check = machine.check(program)?;
             print(&if arguments.json { json::check(&check) } else { text::check(&check) });
             let starts = check.libraries().iter().all(|library| library.file().is_some());
             Ok(starts && passes(check.diagnostics()))
+        }
+        Some(Task::Explain { .. } | Task::Verify(_) | Task::Snapshot { .. }) if arguments.json => {
+            Err(Failure::Usage("this subcommand has no JSON form".to_owned()))
         }
         Some(Task::Explain { subject }) => explain::run(subject.as_deref(), &machine, &probe),
         Some(Task::Snapshot { output }) => {

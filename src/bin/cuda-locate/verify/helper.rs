@@ -22,8 +22,14 @@ pub(super) fn command(cuda: Option<&Cuda>) -> Command {
     let mut folders = stages::users_loader_path();
     if let Some(cuda) = cuda {
         folders.extend(cuda.rpath().into_iter().map(PathBuf::from));
-        folders
-            .extend(cuda.runtime_files().filter_map(|(_, file)| Some(file.parent()?.to_owned())));
+        // This stands in for a pin, and for DLLs shipped beside the program.
+        if cfg!(windows)
+            || cuda.libraries().iter().all(|library| library.loads() == library.runtime_file())
+        {
+            folders.extend(
+                cuda.runtime_files().filter_map(|(_, file)| Some(file.parent()?.to_owned())),
+            );
+        }
     }
     command.arg(FLAG).env(stages::LOADER_PATH, env::join_paths(folders).unwrap_or_default());
     command

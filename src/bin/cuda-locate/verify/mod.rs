@@ -5,6 +5,7 @@ mod gpu;
 pub(crate) mod helper;
 mod process;
 mod request;
+mod sighting;
 pub(crate) mod stages;
 mod symptoms;
 mod transcript;

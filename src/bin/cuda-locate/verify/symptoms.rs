@@ -4,7 +4,8 @@ use cuda_locate::Code;
 
 pub(super) struct Symptom {
     pub(super) title: &'static str,
-    /// Regular expressions. A group named `lib` captures the stem of the library concerned.
+    /// Regular expressions, in which a space stands for any white space, a line break too. The groups
+    /// `lib`, `so` and `gpu` capture a library's stem, its SONAME's number and a compute capability.
     pub(super) patterns: &'static [&'static str],
     pub(super) causes: &'static [Cause],
 }
@@ -22,6 +23,8 @@ pub(super) enum Evidence {
     LibraryMissing,
     /// The library is installed, and this is the cure.
     LibraryInstalled(&'static str),
+    /// The library is installed, but not with the SONAME that the log names.
+    OtherSoname,
     NoDriver,
     NoGpu,
     GpusHidden,
@@ -66,10 +69,10 @@ const SEVERAL_CUDNNS: Cause =
 macro_rules! code {
     ($number:literal) => {
         concat!(
-            r"(?:\b(?i:cuda)\b|\bcu(?:da)?[A-Z]\w+|\bCUresult\b)[^\n/\\]{0,60}?",
-            r"(?i:error|code|returned|status|result|failed(?: with)?|->)(?:_t)?[ :=(#]{0,3}",
+            r"(?:\b(?i:cuda(?: runtime| driver)?(?: call)? (?:error|failure|failed with error))|\b(?:cu(?:da)?[A-Z]\w+|CUresult)\b[^\n/\\]{0,60}?",
+            r"(?i:error|returned|status|result|failed(?: with)?|->))(?i: code)?[\x20:=(#]{0,3}",
             $number,
-            r"(?:[^\w.]|\.\s|\.?$)"
+            r"(?:[^\w.%]|\.\s|\.?$)"
         )
     };
 }
@@ -119,10 +122,10 @@ pub(super) const SYMPTOMS: &[Symptom] = &[
     Symptom {
         title: "The loader cannot find a CUDA library",
         patterns: &[
-            r"\blib(?P<lib>(?:cu|nv|npp|nccl)[\w-]*)\.so[\d.]*: cannot open shared object file",
+            r"\blib(?P<lib>(?:cu|nv|npp|nccl)[\w-]*)\.so(?P<so>[\d.]*)(?:: cannot open shared object file| => not found|, needed by \S+, not found)",
             r"failed to open (?:lib)?(?P<lib>nvrtc)-builtins",
             r#"Unable to dynamically load the "(?P<lib>\w+)" shared library"#,
-            r"(?:Could not (?:load|locate)(?: dynamic)?(?: library)?|Unable to load any of|cannot proceed because|[Ll]ibrary) ['{]?(?:lib)?(?P<lib>(?:cu|nv|npp)[a-zA-Z_-]*?)(?:(?:64|32)(?:_\d+)+\.dll|\.dll|\.so)",
+            r"(?:Could not (?:load|locate)(?: dynamic)?(?: library)?|Unable to load any of|cannot proceed because|[Ll]ibrary) ['{]?(?:lib)?(?P<lib>(?:cu|nv|npp)[a-zA-Z_-]*?)(?:(?:64|32)(?:_\d+)+\.dll|\.dll|\.so(?P<so>\.\d+(?:\.\d+)?\b)?)",
             r"STATUS_DLL_NOT_FOUND|(?i:0xc0000135)|Could not locate zlibwapi\.dll",
         ],
         causes: &[
@@ -133,7 +136,7 @@ pub(super) const SYMPTOMS: &[Symptom] = &[
             ),
             cause(
                 "the program was built against another major than the one installed",
-                Evidence::Ask("`cuda-locate check PROGRAM` shows what it needs; rebuild it here"),
+                Evidence::OtherSoname,
             ),
         ],
     },
@@ -183,7 +186,7 @@ pub(super) const SYMPTOMS: &[Symptom] = &[
     Symptom {
         title: "nvcc does not know the GPU architecture",
         patterns: &[
-            r"Unsupported gpu architecture",
+            r"Unsupported gpu architecture(?: .(?:compute|sm)_(?P<gpu>\d+))?",
             r"is not defined for option '-?-?gpu-(?:name|architecture)'",
             r"invalid value for --gpu-architecture",
         ],
@@ -261,6 +264,11 @@ pub(super) const SYMPTOMS: &[Symptom] = &[
         causes: &[STUB, MISMATCH, HIDDEN_GPUS, OLD_DRIVER, NO_DRIVER, HIDDEN],
     },
     Symptom {
+        title: "cuDNN cannot start (CUDNN_STATUS_NOT_INITIALIZED)",
+        patterns: &[r"CUDNN_STATUS_NOT_INITIALIZED"],
+        causes: &[STUB, MISMATCH, HIDDEN_GPUS, OLD_DRIVER, NO_DRIVER, HIDDEN, NO_RPATH],
+    },
+    Symptom {
         title: "GPU memory cannot be allocated",
         patterns: &[
             r"CU(?:BLAS|DNN)_STATUS_ALLOC_FAILED|CUDA_ERROR_OUT_OF_MEMORY|cudaErrorMemoryAllocation|CUDA (?:error: )?out of memory",
@@ -281,8 +289,8 @@ pub(super) const SYMPTOMS: &[Symptom] = &[
     Symptom {
         title: "A crash inside a cuDNN DLL",
         patterns: &[
-            r"(?i)cudnn\w*(?:64|32)_\d+\.dll[^\n]{0,300}(?:\n[^\n]{0,300}){0,2}?(?:access[ _]violation|c0000005)",
-            r"(?i)(?:access[ _]violation|c0000005)[^\n]{0,300}(?:\n[^\n]{0,300}){0,8}?cudnn\w*(?:64|32)_\d+\.dll",
+            r"(?i)cudnn\w*(?:64|32)_\d+\.dll[^\n]{0,300}(?:\n[^\n]{0,300}){0,2}?(?:access[\s_]violation|c0000005)",
+            r"(?i)(?:access[\s_]violation|c0000005)[^\n]{0,300}(?:\n[^\n]{0,300}){0,8}?cudnn\w*(?:64|32)_\d+\.dll",
         ],
         causes: &[
             HIDDEN,
