@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Proves the Windows rules with Windows programs, under wine, on NVIDIA's real Windows wheels.
 
-  wine.py [programs] [guard] [gnu] [verify] [tests]     all five by default
+  wine.py [programs] [copies] [guard] [gnu] [verify] [tests]     all by default
 
 Needs Debian's wine, wine64 and gcc-mingw-w64-x86-64-win32, and micromamba. A Windows-hosted cargo
 does the building, with LLD for the linker and mingw-w64's import libraries for Microsoft's.
@@ -11,6 +11,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
@@ -158,6 +159,22 @@ def programs() -> None:
         place(TOOLKIT)
 
 
+def copies() -> None:
+    """Where a hard link is impossible, a DLL is copied once, and only if it is not on PATH."""
+    app = crate("app", BUILD_SCRIPT, (REPO / "tests/real/programs/versions.rs").read_text())
+    runtime = wheel("wheels-windows", "cuda_runtime")
+    place(r"C:\runtime", runtime)
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as target:
+        def copies_after_run(**more: str) -> list[int]:
+            variables = {"CUDA_PATH": r"C:\runtime", "CARGO_TARGET_DIR": spelled(Path(target))}
+            expect(cargo("run", app, variables | more), "cudart 12.9")
+            return [dll.stat().st_ctime_ns for dll in Path(target).glob("**/out/**/*.dll")]
+
+        on_path, first = copies_after_run(WINEPATH=r"C:\runtime\bin"), copies_after_run()
+        if on_path or len(first) != 1 or copies_after_run(CUDA_LOCATE_STRICT="0") != first:
+            sys.exit("a DLL was copied needlessly, or not at all")
+
+
 def guard() -> None:
     """Two crates that chose different majors do not link."""
     def script(name: str) -> str:
@@ -200,7 +217,7 @@ def tests() -> None:
 
 def main(words: list[str]) -> None:
     checks: dict[str, Callable[[], None]] = {
-        check.__name__: check for check in (programs, guard, gnu, verify, tests)}
+        check.__name__: check for check in (programs, copies, guard, gnu, verify, tests)}
     if any(word not in checks for word in words):
         sys.exit(__doc__)
     set_up()

@@ -95,3 +95,7 @@ pub fn probe() -> Result<Cuda, Error> {
 pub fn rpath() -> Result<(), Error> {
     Probe::new().rpath()
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -79,7 +79,7 @@ impl<'r> Run<'r> {
         self.watch(&cargo)?;
         let mut cuda = cuda?;
         cuda.settings.enforce(cuda.diagnostics())?;
-        folder::write(self.reader, &cuda.plan, &cargo.out_dir)?;
+        cargo.print(&folder::write(self.reader, &cuda.plan, &cargo.out_dir)?);
         cargo.print(&cuda.directives);
         cargo.tell(cuda.diagnostics());
         cuda.is_linked = true;

@@ -20,6 +20,8 @@ pub(crate) struct AddOnPlace {
     pub(crate) built_for: Option<Version>,
 }
 
+type AddOnStep<'r> = fn(&mut AddOnSearch<'r>, Option<&Toolkit>) -> Vec<AddOnPlace>;
+
 pub(crate) struct AddOnSearch<'r> {
     reader: &'r Reader<'r>,
     library: Library,
@@ -35,7 +37,7 @@ impl<'r> AddOnSearch<'r> {
     pub(crate) const ELSEWHERE: &'static str = "a standard folder";
 
     /// The steps after the variables. The last one is ranked by version.
-    pub(crate) const STEPS: [fn(&mut Self, Option<&Toolkit>) -> Vec<AddOnPlace>; 4] =
+    pub(crate) const STEPS: [AddOnStep<'r>; 4] =
         [Self::beside, Self::in_system, Self::in_environment, Self::elsewhere];
 
     pub(crate) fn new(reader: &'r Reader<'r>, library: Library, add_on: &'static AddOn) -> Self {

@@ -5,9 +5,10 @@ use std::io::{self, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::{Content, DLL_FOLDER, LINK_FOLDER, OPEN_FOLDER, Plan, rpath};
+use super::{Content, DLL_FOLDER, Directive, LINK_FOLDER, OPEN_FOLDER, Plan, rpath};
 use crate::formats::{Binary, Export, Patch};
 use crate::generate::{ArchiveMember, archive, coff, elf};
+use crate::loader::Process;
 use crate::machine::{HostPath, Reader};
 use crate::{Code, Error};
 
@@ -19,7 +20,9 @@ const ADVICE: &str = "cuda-locate [mixed-majors]: two crates in this program cho
 /// A build script may probe more than once, and then the first one's files are still wanted.
 static IS_FRESH: AtomicBool = AtomicBool::new(false);
 
-pub(crate) fn write(reader: &Reader, plan: &Plan, out_dir: &Path) -> Result<(), Error> {
+/// Returns the rerun triggers that the folder needs beyond the probe's own.
+pub(crate) fn write(reader: &Reader, plan: &Plan, out_dir: &Path) -> Result<Vec<Directive>, Error> {
+    let mut triggers = Vec::new();
     if !IS_FRESH.swap(true, Ordering::Relaxed) {
         remove_folder(&out_dir.join(LINK_FOLDER))?;
         remove_folder(&out_dir.join(OPEN_FOLDER))?;
@@ -32,9 +35,27 @@ pub(crate) fn write(reader: &Reader, plan: &Plan, out_dir: &Path) -> Result<(), 
         }
         fs::create_dir_all(&folder).map_err(|error| Error::io("create", &folder, &error))?;
         let path = folder.join(&file.name);
-        make(reader, &file.content, &path)?.map_err(|error| Error::io("write", &path, &error))?;
+        let outcome = match &file.content {
+            // A copy may take a gigabyte, which is wasted on a DLL that loads anyway.
+            Content::LinkTo(dll)
+                if file.folder == DLL_FOLDER && loads_anyway(reader, &file.name, dll) =>
+            {
+                link(dll.as_path(), &path, Copying::Never).or_else(|_| {
+                    triggers = vec![Directive::WatchVariable("PATH".to_owned())];
+                    Ok(())
+                })
+            }
+            content => make(reader, content, &path)?,
+        };
+        outcome.map_err(|error| Error::io("write", &path, &error))?;
     }
-    Ok(())
+    Ok(triggers)
+}
+
+fn loads_anyway(reader: &Reader, name: &str, dll: &HostPath) -> bool {
+    let mut process = Process::empty(reader, true);
+    !reader.is_cross()
+        && process.open(0, name).and_then(|index| process.file_of(index)).as_ref() == Some(dll)
 }
 
 /// The outer error is a library's that cannot be read; the inner one is from writing.
@@ -43,11 +64,13 @@ fn make(reader: &Reader, content: &Content, path: &Path) -> Result<io::Result<()
     let single =
         |bytes: Vec<u8>| archive("cuda_locate.o", &[ArchiveMember { bytes, symbols: Vec::new() }]);
     let bytes = match content {
-        Content::LinkTo(target) => return Ok(link(target.as_path(), path, windows)),
-        Content::Alias(name) => return Ok(link(&path.with_file_name(name), path, windows)),
+        Content::LinkTo(target) => return Ok(link(target.as_path(), path, Copying::IfNeeded)),
+        Content::Alias(name) => {
+            return Ok(link(&path.with_file_name(name), path, Copying::IfNeeded));
+        }
         Content::Archive(file) => {
             return Ok(match reader.constructor_patches(file).as_slice() {
-                [] => link(file.as_path(), path, windows),
+                [] => link(file.as_path(), path, Copying::IfNeeded),
                 patches => copy(file.as_path(), path, patches).map(drop),
             });
         }
@@ -97,18 +120,25 @@ fn create(path: &Path, bytes: &[u8]) -> io::Result<()> {
     fs::File::create_new(path)?.write_all(bytes)
 }
 
+#[derive(PartialEq)]
+enum Copying {
+    IfNeeded,
+    Never,
+}
+
 /// Windows grants symbolic links to few users, so a hard link stands in, or else a copy.
-fn link(target: &Path, path: &Path, for_windows: bool) -> io::Result<()> {
+fn link(target: &Path, path: &Path, copying: Copying) -> io::Result<()> {
     let original = fs::metadata(target)?;
     let is_current = |copy: fs::Metadata| {
         copy.len() == original.len() && copy.modified().ok() == original.modified().ok()
     };
-    if for_windows && fs::symlink_metadata(path).is_ok_and(is_current) {
+    if fs::symlink_metadata(path).is_ok_and(is_current) {
         return Ok(());
     }
     remove_file(path)?;
-    if symlink(target, path).is_ok() || fs::hard_link(target, path).is_ok() {
-        return Ok(());
+    let linked = symlink(target, path).or_else(|_| fs::hard_link(target, path));
+    if linked.is_ok() || copying == Copying::Never {
+        return linked;
     }
     copy(target, path, &[])?.set_modified(original.modified()?)
 }
