@@ -169,7 +169,9 @@ def kernels(scratch: Path) -> Iterator[Row]:
     candle = next(Path(package["manifest_path"]).parent for package in metadata["packages"]
                   if package["name"] == "candle-kernels")
     headers = json.dumps([f"src/{path.name}" for path in sorted(candle.glob("src/*.cuh"))])
-    env = activated("conda-12") | {"CUDA_COMPUTE_CAP": "80"}
+    # By default cudaforge takes half the cores.
+    env = activated("conda-12") | {"CUDA_COMPUTE_CAP": "80",
+                                   "CUDAFORGE_THREADS": str(os.cpu_count())}
 
     def times(name: str, dependency: str, script: str) -> list[float]:
         shutil.copytree(candle / "src", scratch / name / "src")
@@ -189,7 +191,7 @@ def kernels(scratch: Path) -> Iterator[Row]:
         clean = after_change("build.rs", script.replace("fn main() {", trigger))
         header = "src/binary_op_macros.cuh"
         edited = after_change(header, (folder / header).read_text() + "\n// edited\n")
-        return [clean, edited, statistics.median(after_change("trigger", "") for _ in range(9))]
+        return [clean, edited, statistics.median(after_change("trigger", "") for _ in range(21))]
 
     own = times("ours", OURS_WITH_KERNELS, OUR_SCRIPT)
     other = times("forge", FORGE, FORGE_SCRIPT.replace("HEADERS", headers))

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::discover::{AddOnSearch, Search, gpus};
 use crate::machine::Reader;
-use crate::select::builds_in;
+use crate::select::offers;
 use crate::{Library, Machine, Version};
 
 pub(crate) const VISIBLE_GPUS: &str = "CUDA_VISIBLE_DEVICES";
@@ -101,7 +101,7 @@ pub(crate) fn installs(reader: &Reader) -> Vec<Install> {
             .iter()
             .for_each(|(_, toolkit)| places.append(&mut beside(&mut search, Some(toolkit))));
         later.iter().for_each(|step| places.append(&mut step(&mut search, None)));
-        for offer in builds_in(reader, library, &places, false) {
+        for offer in offers(reader, library, &places, false) {
             let path = offer.path().as_path().to_owned();
             if offer.has_library() && !installs.iter().any(|install| install.path == path) {
                 installs.push(Install {

@@ -96,6 +96,6 @@ pub fn rpath() -> Result<(), Error> {
     Probe::new().rpath()
 }
 
-#[cfg(doctest)]
+#[cfg(all(doctest, feature = "kernels"))]
 #[doc = include_str!("../README.md")]
 struct Readme;

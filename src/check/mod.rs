@@ -1,6 +1,7 @@
 //! Predicts the loader's choices, and compares versions, driver and GPU.
 
 mod choice;
+mod companions;
 mod cures;
 mod driver;
 mod gpu;

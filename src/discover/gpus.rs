@@ -105,7 +105,11 @@ pub(crate) fn present(reader: &Reader) -> Vec<u32> {
     let (mut found, all_known) = known_by_model(reader);
     if !all_known && let Some(program) = reader.programs("nvidia-smi").first() {
         let arguments = ["--query-gpu=compute_cap", "--format=csv,noheader"];
-        let keep = |line: &str| capability(line.trim()).map(|number| number.to_string());
+        let keep = |line: &str| {
+            line.rsplit(',')
+                .find_map(|field| capability(field.trim()))
+                .map(|number| number.to_string())
+        };
         for line in reader.ask(program, &arguments, ANSWER_TIME, &keep).lines() {
             capability(line).into_iter().for_each(|capability| push_new(&mut found, capability));
         }

@@ -6,6 +6,7 @@ mod elf;
 mod ld_cache;
 mod pe;
 #[cfg(test)]
+#[cfg(feature = "testing")]
 mod tests;
 
 use std::fmt;

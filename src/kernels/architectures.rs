@@ -1,9 +1,10 @@
 //! Which GPUs to build for.
 
+use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use super::{Kernels, Output};
+use super::{Kernels, Output, stamp};
 use crate::catalog::releases;
 use crate::check::unsupported_gpu;
 use crate::discover::gpus::{self, Architecture, Wish};
@@ -22,6 +23,7 @@ fn plain(number: u32) -> Architecture {
 pub(super) fn choose(
     reader: &Reader,
     kernels: &Kernels,
+    work: Option<&Path>,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Result<Vec<Architecture>, Error> {
     let release = kernels.cuda.version();
@@ -35,7 +37,7 @@ pub(super) fn choose(
         Error::bad_request(message, "write compute capabilities such as 86, 8.6 or \"80;90a\"")
             .about(source.unwrap_or_default())
     })?;
-    let known = listed(kernels.cuda)?;
+    let known = listed(kernels.cuda, work)?;
     let usable = || known.iter().copied().filter(|number| *number >= kernels.oldest_gpu);
     let all_major = || {
         usable()
@@ -141,19 +143,30 @@ fn with_variant_checked(one: Architecture, cuda: &Cuda) -> Result<Architecture, 
 }
 
 /// What this nvcc can target, oldest first. Before 11.1 it cannot say, and the catalog does.
-fn listed(cuda: &Cuda) -> Result<Vec<u32>, Error> {
+fn listed(cuda: &Cuda, work: Option<&Path>) -> Result<Vec<u32>, Error> {
     let mut known = Vec::new();
     if let Some(nvcc) = cuda.nvcc() {
-        let mut command = Command::new(nvcc);
-        command.arg("--list-gpu-code");
-        let answer = run_briefly(command, ANSWER_TIME).ok_or_else(|| {
-            let message = format!("{} does not start, or does not answer", nvcc.display());
-            Error::new(
-                Code::CompileFailed,
-                message,
-                "check it with `nvcc --version`, and reinstall the toolkit",
-            )
-        })?;
+        let ask = || {
+            let mut command = Command::new(nvcc);
+            command.arg("--list-gpu-code");
+            let answer = run_briefly(command, ANSWER_TIME).ok_or_else(|| {
+                let message = format!("{} does not start, or does not answer", nvcc.display());
+                Error::new(
+                    Code::CompileFailed,
+                    message,
+                    "check it with `nvcc --version`, and reinstall the toolkit",
+                )
+            })?;
+            Ok((answer, vec![nvcc.to_owned()]))
+        };
+        let answer = match work {
+            Some(work) => stamp::remember(
+                &work.join("gpu-codes"),
+                &format!("{nvcc:?} {}", cuda.version()),
+                &ask,
+            )?,
+            None => ask()?.0,
+        };
         for number in
             answer.lines().filter_map(|line| line.trim().strip_prefix("sm_")?.parse().ok())
         {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use super::Kernels;
+use super::{Kernels, stamp};
 use crate::catalog::layouts;
 use crate::discover::rank_newest_first;
 use crate::machine::{HostPath, Reader, run_briefly};
@@ -77,8 +77,29 @@ pub(super) fn choose(
         return msvc(reader, release, config.as_ref());
     }
 
-    // cc reads it, so a change must rerun the script.
-    reader.variable("CXX");
+    let names = reader
+        .variable_names("*CXX*")
+        .into_iter()
+        .chain(["CXX", "PATH", "CROSS_COMPILE"].map(str::to_owned));
+    let settings: Vec<_> = names.map(|name| reader.variable(&name)).collect();
+    let path = stamp::remember(
+        &folder.join("host-compiler"),
+        &format!("{settings:?} {config:?}"),
+        &|| {
+            let compiler = first_that_fits(reader, release, config.as_ref(), folder)?;
+            let inputs = config.iter().chain([&compiler]).map(|path| path.as_path().to_owned());
+            Ok((compiler.as_str().to_owned(), inputs.collect()))
+        },
+    )?;
+    Ok(HostCompiler { path: Some(path.into()), variables: Vec::new() })
+}
+
+fn first_that_fits(
+    reader: &Reader,
+    release: &Version,
+    config: Option<&HostPath>,
+    folder: &Path,
+) -> Result<HostPath, Error> {
     let default = cc(reader, folder).try_get_compiler().ok().and_then(|tool| {
         let name = tool.path().to_string_lossy();
         reader.absolute(&name).or_else(|| reader.programs(&name).first().cloned())
@@ -86,19 +107,14 @@ pub(super) fn choose(
     let mut first_fault = None;
     for compiler in default.into_iter().chain(std::iter::once_with(|| installed(reader)).flatten())
     {
-        match config.as_ref().and_then(|config| objection(&compiler, config)) {
-            None => {
-                return Ok(HostCompiler {
-                    path: Some(compiler.as_path().to_owned()),
-                    variables: Vec::new(),
-                });
-            }
-            Some(fault) => _ = first_fault.get_or_insert(format!(
-                "{compiler} does not fit nvcc {release} ({fault}), and no installed compiler does"
-            )),
-        }
+        let Some(fault) = config.and_then(|config| objection(&compiler, config)) else {
+            return Ok(compiler);
+        };
+        first_fault.get_or_insert(format!(
+            "{compiler} does not fit nvcc {release} ({fault}), and no installed compiler does"
+        ));
     }
-    let newest = config.and_then(|config| limit(reader, &config, "#if __GNUC__ > "));
+    let newest = config.and_then(|config| limit(reader, config, "#if __GNUC__ > "));
     let help = match newest {
         Some(major) => format!(
             "install g++ {major} (apt install g++-{major}, or conda install gxx={major}), or name one in NVCC_CCBIN"
@@ -231,6 +247,7 @@ pub(super) fn launcher(reader: &Reader) -> Option<HostPath> {
 }
 
 #[cfg(test)]
+#[cfg(feature = "testing")]
 mod tests {
     use super::*;
     use crate::testing::Tree;

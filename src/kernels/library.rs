@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::session::{Session, Unit, WORK_FOLDER, for_nvcc};
+use super::nvcc::for_nvcc;
+use super::session::{Session, Unit, WORK_FOLDER};
 use super::{Output, host, stamp};
 use crate::link::{Directive, LinkKind};
 use crate::report::Cargo;

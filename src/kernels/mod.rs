@@ -3,8 +3,10 @@
 mod architectures;
 mod compiled;
 mod host;
+mod inputs;
 mod jobs;
 mod library;
+mod nvcc;
 mod session;
 mod sources;
 mod stamp;
@@ -145,7 +147,7 @@ impl Kernels<'_> {
     /// The compute capabilities that the build will be for, oldest first.
     pub fn capabilities(&self) -> Result<Vec<u32>, Error> {
         let reader = Reader::new(&self.cuda.machine);
-        let chosen = architectures::choose(&reader, self, &mut Vec::new())?;
+        let chosen = architectures::choose(&reader, self, None, &mut Vec::new())?;
         Ok(chosen.iter().map(|architecture| architecture.number).collect())
     }
 

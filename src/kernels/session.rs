@@ -1,5 +1,6 @@
 //! One call of a [`Kernels`] method: sets nvcc up, and brings the outputs up to date.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -7,10 +8,11 @@ use std::time::SystemTime;
 
 use super::host::{self, HostCompiler};
 use super::jobs::{self, Job};
+use super::nvcc::{explain_failure, for_nvcc};
 use super::{Kernels, Output, architectures, sources, stamp};
 use crate::diagnostic::printable;
-use crate::link::{Directive, watch};
-use crate::machine::{Reader, push_new};
+use crate::link::Directive;
+use crate::machine::Reader;
 use crate::report::Cargo;
 use crate::{Code, Diagnostic, Error, Severity};
 
@@ -25,7 +27,7 @@ pub(super) struct Session<'s> {
     pub(super) out_dir: PathBuf,
     pub(super) work: PathBuf,
     pub(super) sources: Vec<PathBuf>,
-    host: HostCompiler,
+    pub(super) host: HostCompiler,
     /// What every call of nvcc gets.
     common: Vec<String>,
 }
@@ -99,7 +101,7 @@ impl<'s> Session<'s> {
         }
         let mut diagnostics = Vec::new();
         let (gencode, is_ptx_alone) = architectures::flags(
-            &architectures::choose(reader, kernels, &mut diagnostics)?,
+            &architectures::choose(reader, kernels, Some(&self.work), &mut diagnostics)?,
             output,
         )?;
         diagnostics.retain(|new| !cuda.diagnostics().contains(new));
@@ -171,7 +173,7 @@ impl<'s> Session<'s> {
     pub(super) fn make(&self, units: &[Unit]) -> Result<(), Error> {
         let (mut stale, mut jobs, mut inputs) =
             (Vec::<(&Unit, u64)>::new(), Vec::new(), Vec::new());
-        let launcher = host::launcher(self.reader);
+        let (launcher, mut unchanged) = (host::launcher(self.reader), HashSet::new());
         let size = |unit: &Unit| {
             unit.inputs
                 .first()
@@ -180,7 +182,7 @@ impl<'s> Session<'s> {
         };
         for unit in units {
             let (mut arguments, recipe) = (self.arguments(unit)?, self.recipe(unit)?);
-            match stamp::current_inputs(&self.beside(unit, "stamp"), recipe)
+            match stamp::current_inputs(&self.beside(unit, "stamp"), recipe, &mut unchanged)
                 .filter(|_| unit.output.is_file())
             {
                 Some(mut known) => inputs.append(&mut known),
@@ -250,7 +252,7 @@ impl<'s> Session<'s> {
         ))
     }
 
-    fn arguments(&self, unit: &Unit) -> Result<Vec<String>, Error> {
+    pub(super) fn arguments(&self, unit: &Unit) -> Result<Vec<String>, Error> {
         let own = if unit.is_source {
             self.kernels.flags.clone()
         } else {
@@ -268,7 +270,7 @@ impl<'s> Session<'s> {
         Ok(arguments)
     }
 
-    fn command(&self, launcher: Option<&Path>, arguments: &[String]) -> Command {
+    pub(super) fn command(&self, launcher: Option<&Path>, arguments: &[String]) -> Command {
         let nvcc = self.kernels.cuda.nvcc().unwrap_or(Path::new(""));
         let mut command = Command::new(launcher.unwrap_or(nvcc));
         command
@@ -283,127 +285,10 @@ impl<'s> Session<'s> {
     }
 
     /// A file of ours that goes with the unit's output.
-    fn beside(&self, unit: &Unit, extension: &str) -> PathBuf {
+    pub(super) fn beside(&self, unit: &Unit, extension: &str) -> PathBuf {
         self.work.join(format!(
             "{}.{extension}",
             unit.output.file_name().unwrap_or_default().to_string_lossy()
         ))
     }
-
-    /// All that the unit's output was made from, the compilers included.
-    fn inputs_of(&self, unit: &Unit) -> Result<Vec<PathBuf>, Error> {
-        let (mut inputs, rule) = (unit.inputs.clone(), self.beside(unit, "d"));
-        if unit.is_source {
-            if self.kernels.cuda.version().release() < (10, 2) {
-                let mut arguments = self.arguments(unit)?;
-                arguments.retain(|flag| {
-                    !flag.starts_with("-gencode")
-                        && !["-c", "-ptx", "-cubin", "-fatbin"].contains(&flag.as_str())
-                });
-                arguments.extend(["-M".to_owned(), "-o".to_owned(), for_nvcc(&rule)?]);
-                jobs::run(
-                    &mut [Job {
-                        command: self.command(None, &arguments),
-                        log: self.beside(unit, "log"),
-                    }],
-                    self.reader.machine,
-                );
-            }
-            let text = fs::read(&rule)
-                .map_err(|error| Error::io("read nvcc's list of headers in", &rule, &error))?;
-            inputs.append(&mut stamp::prerequisites(&String::from_utf8_lossy(&text)));
-        }
-        let (cuda, suffix) = (self.kernels.cuda, std::env::consts::EXE_SUFFIX);
-        let tools =
-            ["bin/ptxas", "nvvm/bin/cicc"].map(|tool| cuda.root().join(format!("{tool}{suffix}")));
-        inputs.extend(
-            tools
-                .into_iter()
-                .chain(cuda.nvcc().map(Path::to_owned))
-                .chain(self.host.path.clone())
-                .filter(|tool| tool.is_file()),
-        );
-        Ok(inputs)
-    }
-
-    /// Whether a file came with the toolkit or a compiler, and is not the crate's own.
-    fn is_installed(&self, path: &Path) -> bool {
-        let cuda = self.kernels.cuda;
-        let package = self.reader.machine.working_folder.as_deref();
-        let homes =
-            [cuda.root(), Path::new("/usr/include"), Path::new("/usr/lib"), Path::new("/usr/bin")];
-        // A folder that holds the package, as `/usr` or an environment may, holds its neighbours too.
-        let is_apart = |home: &&Path| {
-            *home != Path::new("/usr")
-                && package.is_none_or(|package| !Path::new(package).starts_with(home))
-        };
-        let is_windows_kit = path
-            .components()
-            .any(|part| part.as_os_str() == "MSVC" || part.as_os_str() == "Windows Kits");
-        is_windows_kit || homes.into_iter().filter(is_apart).any(|home| path.starts_with(home))
-    }
-
-    fn watch(&self, inputs: &[PathBuf]) {
-        let Some(cargo) = &self.cargo else { return };
-        let mut directives = Vec::new();
-        let bases: Vec<PathBuf> =
-            self.kernels.patterns.iter().map(|pattern| sources::base_of(pattern)).collect();
-        let bases = bases.iter().filter(|base| watch::is_small(base, &cargo.out_dir));
-        // What the script generates is always newer than the script's start.
-        for path in inputs
-            .iter()
-            .chain(bases)
-            .filter(|path| !self.is_installed(path) && !path.starts_with(&cargo.out_dir))
-        {
-            push_new(&mut directives, Directive::WatchPath(path.to_string_lossy().into()));
-        }
-        let variables = self.reader.reads.borrow().variables.clone();
-        directives.extend(
-            variables
-                .into_iter()
-                .filter(|name| !name.starts_with("PATH"))
-                .map(Directive::WatchVariable),
-        );
-        cargo.print(&directives);
-    }
-}
-
-/// nvcc splits its options at commas, and hands them to a shell within double quotes.
-pub(super) fn for_nvcc(path: &Path) -> Result<String, Error> {
-    match path.to_str() {
-        Some(text) if !text.contains(|c: char| c.is_control() || ",$`\"".contains(c)) => {
-            Ok(text.to_owned())
-        }
-        _ => {
-            let message = printable(&format!("nvcc cannot be given the path {}", path.display()));
-            Err(Error::new(
-                Code::UnusablePath,
-                message,
-                "use a path in UTF-8 without , $ ` \" or control characters",
-            ))
-        }
-    }
-}
-
-fn explain_failure(command: &Command, output: &str) -> Error {
-    let words: Vec<_> = [command.get_program()]
-        .into_iter()
-        .chain(command.get_args())
-        .map(|word| word.to_string_lossy())
-        .collect();
-    let message = format!("nvcc failed: {}\n{}", printable(&words.join(" ")), output.trim_end());
-    if output.contains("#error") && output.contains("-- unsupported") {
-        return Error::new(
-            Code::UnsupportedCompiler,
-            message,
-            "name a compiler that fits in NVCC_CCBIN, or unset what names this one",
-        );
-    }
-    if output.contains("exception specification is incompatible")
-        && output.contains("math_functions.h")
-    {
-        let help = "this glibc (2.41 or later) is too new for the toolkit's headers: use a newer CUDA, or conda's compilers (conda install cuda-nvcc)";
-        return Error::new(Code::UnsupportedCompiler, message, help);
-    }
-    Error::new(Code::CompileFailed, message, "see nvcc's output above")
 }

@@ -1,10 +1,13 @@
 //! Remembers what an output was made from, so that only what has changed is compiled again.
 
+use std::collections::HashSet;
 use std::fs;
 use std::hash::{DefaultHasher, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::{SystemTime, UNIX_EPOCH};
+
+use crate::Error;
 
 pub(super) fn hash(bytes: &[u8]) -> u64 {
     let mut hasher = DefaultHasher::new();
@@ -37,19 +40,28 @@ fn content(path: &Path) -> Option<String> {
     Some(hash(&fs::read(path).ok()?).to_string())
 }
 
-/// The files that the output was made from, if it was made by `recipe` and none has changed.
-pub(super) fn current_inputs(stamp: &Path, recipe: u64) -> Option<Vec<PathBuf>> {
+/// The crate's own files that the output was made from, if `recipe` made it and no input has changed.
+/// `unchanged` has the lines that were checked already, since sources share most of their headers.
+pub(super) fn current_inputs(
+    stamp: &Path,
+    recipe: u64,
+    unchanged: &mut HashSet<String>,
+) -> Option<Vec<PathBuf>> {
     let text = fs::read_to_string(stamp).ok()?;
     let mut lines = text.lines();
     (lines.next()? == recipe.to_string() && lines.next_back()? == "end").then_some(())?;
     let mut inputs = Vec::new();
     for line in lines {
+        if unchanged.contains(line) {
+            continue;
+        }
         let mut fields = line.splitn(3, ' ');
         let (state, digest, path) = (fields.next()?, fields.next()?, Path::new(fields.next()?));
         // A checkout or a generator rewrites files without changing them.
         (size_and_time(path)?.0 == state || digest != "-" && content(path)? == digest)
             .then_some(())?;
-        inputs.push(path.to_owned());
+        unchanged.insert(line.to_owned());
+        inputs.extend((digest != "-").then(|| path.to_owned()));
     }
     Some(inputs)
 }
@@ -72,6 +84,25 @@ pub(super) fn describe(
         text += &format!("{state} {digest} {}\n", path.to_str()?);
     }
     Some(text + "end\n")
+}
+
+/// Keeps an answer in `file`, since asking a compiler takes longer than all else in a build that has
+/// nothing to do. `ask` gives the answer to `question`, and the files that it rests on.
+pub(super) fn remember(
+    file: &Path,
+    question: &str,
+    ask: &dyn Fn() -> Result<(String, Vec<PathBuf>), Error>,
+) -> Result<String, Error> {
+    let (stamp, recipe) = (file.with_extension("stamp"), hash(question.as_bytes()));
+    if current_inputs(&stamp, recipe, &mut HashSet::new()).is_some()
+        && let Ok(answer) = fs::read_to_string(file)
+    {
+        return Ok(answer);
+    }
+    let (answer, inputs) = ask()?;
+    let text = describe(recipe, &inputs, SystemTime::now(), &|_| false).unwrap_or_default();
+    let written = fs::write(file, &answer).and_then(|()| fs::write(&stamp, text));
+    written.map(|()| answer).map_err(|error| Error::io("write", file, &error))
 }
 
 /// The prerequisites in nvcc's dependency output, which is a rule for `make`.

@@ -16,8 +16,7 @@ use crate::machine::{HostPath, Reader, Reads, push_new};
 
 /// A full toolkit with its profilers has about 10,000 entries, which Cargo scans in 75 ms.
 const MAX_SCAN: usize = 25_000;
-/// File times tick every few milliseconds.
-const CLOCK_TICK: Duration = Duration::from_millis(20);
+
 const ABSENT_FOLDER: &str = "cuda-locate/absent";
 
 /// `installs` are the roots that were examined, and `folders` those of the chosen libraries.
@@ -130,10 +129,11 @@ fn watch_absent(absent: &[HostPath], out_dir: &Path) -> Result<Option<Directive>
     let round = ROUNDS.fetch_add(1, Ordering::Relaxed);
     if round == 0 {
         folder::remove_folder(&out_dir.join(ABSENT_FOLDER))?;
-        thread::sleep(CLOCK_TICK);
     }
     let folder = out_dir.join(ABSENT_FOLDER).join(round.to_string());
     fs::create_dir_all(&folder).map_err(|error| Error::io("create", &folder, &error))?;
+
+    wait_for_a_tick(&folder.join("clock"));
 
     let mut linked = Vec::new();
     for path in absent {
@@ -148,4 +148,19 @@ fn watch_absent(absent: &[HostPath], out_dir: &Path) -> Result<Option<Directive>
     let backdated = !linked.is_empty()
         && fs::File::open(&folder).and_then(|folder| folder.set_modified(long_ago)).is_ok();
     Ok(backdated.then(|| Directive::WatchPath(folder.to_string_lossy().into())))
+}
+
+/// File times advance only every few milliseconds, and the links must be newer than the script's start.
+fn wait_for_a_tick(scratch: &Path) {
+    let now = || {
+        let time = fs::File::create_new(scratch).and_then(|file| file.metadata()?.modified());
+        fs::remove_file(scratch).and(time).ok()
+    };
+    let start = now();
+    for _ in 0..20 {
+        if now() != start {
+            break;
+        }
+        thread::sleep(Duration::from_millis(1));
+    }
 }

@@ -1,44 +1,12 @@
 //! Chooses cuDNN, NCCL and cuTENSOR to fit a toolkit.
 
-use super::shared::{self, Build};
-use super::{Bundle, Chosen, LinkInput, Selection, Shared, archives};
+use super::offer::{Offer, cuda_major, offers};
+use super::{Bundle, Chosen, LinkInput, Selection, archives, shared};
 use crate::catalog::{AddOn, layouts};
-use crate::discover::{
-    AddOnPlace, AddOnSearch, Folders, Packages, SharedName, rank_newest_first, shared_libraries,
-};
-use crate::machine::{HostPath, Reader, push_new};
+use crate::discover::{AddOnPlace, AddOnSearch, Folders};
+use crate::machine::{HostPath, Reader};
 use crate::request::{Request, Wanted};
-use crate::{Code, Diagnostic, Library, Version};
-
-/// One version of an add-on in one place.
-#[derive(Clone)]
-pub(crate) struct Offer {
-    pub(crate) place: AddOnPlace,
-    pub(crate) version: Option<Version>,
-    build: Option<Build>,
-    include_dir: Option<HostPath>,
-    /// A header that is there, but of another version.
-    stray_header: Option<(HostPath, Version)>,
-    fault: Option<String>,
-}
-
-impl Offer {
-    /// The library, else where it should be.
-    pub(crate) fn path(&self) -> &HostPath {
-        self.build.as_ref().map_or(&self.place.root, |build| &build.shared.file)
-    }
-
-    pub(crate) fn has_library(&self) -> bool {
-        self.build.is_some()
-    }
-
-    fn describe(&self, add_on: &AddOn) -> String {
-        let version =
-            self.version.as_ref().map(|version| format!(" {version}")).unwrap_or_default();
-        let folder = self.build.as_ref().map_or(&self.place.root, |build| &build.shared.folder);
-        format!("{}{version} in {folder} ({})", add_on.title, self.place.origin)
-    }
-}
+use crate::{Code, Diagnostic, Version};
 
 /// The add-ons of a request, kept from one toolkit to the next.
 pub(super) struct AddOns<'r> {
@@ -78,69 +46,25 @@ impl<'r> AddOns<'r> {
     ) -> Result<(), String> {
         for (wanted, add_on, named) in &self.named {
             let (reader, request) = (self.reader, self.request);
-            let mut choice =
-                Choice { reader, request, wanted, toolkit, selection, rejected: Vec::new() };
+            let mut choice = Choice {
+                reader,
+                request,
+                wanted,
+                add_on,
+                toolkit,
+                selection,
+                rejected: Vec::new(),
+            };
             let mut search = AddOnSearch::new(reader, wanted.library, add_on);
             let found = choice.search(named, &mut search);
-
-            let major = choice.selection.release.major();
-            let vendor = if add_on.wheel_folder.starts_with("nvidia") { "nvidia-" } else { "" };
-            let mut help = format!(
-                "set {}_PATH to the folder of {} for CUDA {major}",
-                add_on.variable, add_on.title
-            );
-            // There are no wheels for earlier majors.
-            if major >= 11 {
-                help += &format!(
-                    ", or install it in an active venv: pip install {vendor}{}-cu{major}",
-                    wanted.library
-                );
-            }
             if found.is_none() && !wanted.optional {
-                let mut lines =
-                    format!("\n{} for {}:", add_on.title, choice.selection.toolkit.describe());
-                for (offer, reason) in &choice.rejected {
-                    lines += &format!("\n- {} {reason}", offer.describe(add_on));
-                }
-                lines += &format!("\n- none in {}", search.empty.join(", "));
-                self.shortfall.get_or_insert((lines, help));
+                self.shortfall.get_or_insert((choice.places_tried(&search), choice.cure()));
                 return Err(format!("has no {} that fits", add_on.title));
             }
-            for (offer, reason) in std::mem::take(&mut choice.rejected) {
-                let message = format!("{} {reason}", offer.describe(add_on));
-                let origin = offer.place.origin.as_str();
-                let is_named = match origin {
-                    AddOnSearch::BESIDE => {
-                        is_named && offer.place.root.as_str() != layouts::DISTRIBUTION
-                    }
-                    AddOnSearch::SYSTEM | AddOnSearch::ELSEWHERE => false,
-                    _ => true,
-                };
-                // Several builds may share the place that was named, and its headers may serve another's library.
-                let is_used = found.as_ref().is_some_and(|(used, _)| {
-                    used.place.origin == origin
-                        || !offer.has_library() && used.include_dir == offer.include_dir
-                });
-                let warning =
-                    Diagnostic::warning(Code::PassedOver, message, help.clone()).at(offer.path());
-                selection
-                    .diagnostics
-                    .push(warning.note_if(wanted.optional || !is_named || is_used));
-            }
+            let mut diagnostics =
+                choice.diagnostics(found.as_ref().map(|(offer, _)| offer), is_named);
+            selection.diagnostics.append(&mut diagnostics);
             if let Some((offer, chosen)) = found {
-                if let Some((header, version)) = &offer.stray_header {
-                    let message = format!(
-                        "{} has no header: {header} is from {version}",
-                        offer.describe(add_on)
-                    );
-                    let help =
-                        format!("reinstall {}, so that header and library agree", add_on.title);
-                    selection.diagnostics.push(
-                        Diagnostic::warning(Code::MixedVersions, message, help)
-                            .note_if(true)
-                            .at(header),
-                    );
-                }
                 selection.examined.push(offer.place.root);
                 selection.libraries.push(chosen);
             }
@@ -154,12 +78,70 @@ struct Choice<'c> {
     reader: &'c Reader<'c>,
     request: &'c Request,
     wanted: &'c Wanted,
+    add_on: &'static AddOn,
     toolkit: &'c Folders,
     selection: &'c Selection,
     rejected: Vec<(Offer, String)>,
 }
 
 impl Choice<'_> {
+    fn cure(&self) -> String {
+        let (add_on, major) = (self.add_on, self.selection.release.major());
+        let by_hand = format!(
+            "set {}_PATH to the folder of {} for CUDA {major}",
+            add_on.variable, add_on.title
+        );
+        let vendor = if add_on.wheel_folder.starts_with("nvidia") { "nvidia-" } else { "" };
+        let wheel = format!("{vendor}{}-cu{major}", self.wanted.library);
+        // There are no wheels for earlier majors.
+        if major < 11 {
+            by_hand
+        } else {
+            format!("{by_hand}, or in an active venv: pip install {wheel}")
+        }
+    }
+
+    fn places_tried(&self, search: &AddOnSearch) -> String {
+        let mut lines =
+            format!("\n{} for {}:", self.add_on.title, self.selection.toolkit.describe());
+        for (offer, reason) in &self.rejected {
+            lines += &format!("\n- {} {reason}", offer.describe(self.add_on));
+        }
+        lines + &format!("\n- none in {}", search.empty.join(", "))
+    }
+
+    fn diagnostics(&self, used: Option<&Offer>, toolkit_is_named: bool) -> Vec<Diagnostic> {
+        let mut diagnostics = Vec::new();
+        for (offer, reason) in &self.rejected {
+            let is_named = match offer.place.origin.as_str() {
+                AddOnSearch::BESIDE => {
+                    toolkit_is_named && offer.place.root.as_str() != layouts::DISTRIBUTION
+                }
+                AddOnSearch::SYSTEM | AddOnSearch::ELSEWHERE => false,
+                _ => true,
+            };
+            // Builds may share the place that was named, and its headers may serve another's library.
+            let is_used = used.is_some_and(|used| {
+                used.place.origin == offer.place.origin
+                    || !offer.has_library() && used.include_dir == offer.include_dir
+            });
+            let message = format!("{} {reason}", offer.describe(self.add_on));
+            let warning =
+                Diagnostic::warning(Code::PassedOver, message, self.cure()).at(offer.path());
+            diagnostics.push(warning.note_if(self.wanted.optional || !is_named || is_used));
+        }
+        if let Some(offer) = used
+            && let Some((header, version)) = &offer.stray_header
+        {
+            let own = offer.describe(self.add_on);
+            let message = format!("{own} has no header: {header} is from {version}");
+            let help = format!("reinstall {}, so that header and library agree", self.add_on.title);
+            diagnostics.push(
+                Diagnostic::warning(Code::MixedVersions, message, help).note_if(true).at(header),
+            );
+        }
+        diagnostics
+    }
     /// Pairs come before a library alone, unless a variable names the library.
     fn search(
         &mut self,
@@ -168,27 +150,26 @@ impl Choice<'_> {
     ) -> Option<(Offer, Chosen)> {
         let (reader, library) = (self.reader, self.wanted.library);
         // Headers that a variable names may go with a library of their version anywhere.
-        let lone_headers = builds_in(reader, library, named, false)
-            .into_iter()
-            .filter(|offer| !offer.has_library());
+        let lone_headers =
+            offers(reader, library, named, false).into_iter().filter(|offer| !offer.has_library());
         let lone_headers: Vec<HostPath> =
             lone_headers.filter_map(|offer| offer.include_dir).collect();
-        let offers = |mut places: Vec<AddOnPlace>, by_version| {
+        let paired = |mut places: Vec<AddOnPlace>, by_version| {
             places
                 .iter_mut()
                 .for_each(|place| place.folders.include.extend_from_slice(&lone_headers));
-            builds_in(reader, library, &places, by_version)
+            offers(reader, library, &places, by_version)
         };
         let mut alone = None;
         if let Some(found) =
-            self.first_pair(offers(named.to_vec(), false), &mut alone).or(alone.take())
+            self.first_pair(paired(named.to_vec(), false), &mut alone).or(alone.take())
         {
             return Some(found);
         }
         for (index, step) in AddOnSearch::STEPS.iter().enumerate() {
             let places = step(search, Some(&self.selection.toolkit));
             if let Some(found) =
-                self.first_pair(offers(places, index + 1 == AddOnSearch::STEPS.len()), &mut alone)
+                self.first_pair(paired(places, index + 1 == AddOnSearch::STEPS.len()), &mut alone)
             {
                 return Some(found);
             }
@@ -262,141 +243,4 @@ impl Choice<'_> {
         }
         Ok(chosen)
     }
-}
-
-/// What `places` offer, in their order or newest first.
-pub(crate) fn builds_in(
-    reader: &Reader,
-    library: Library,
-    places: &[AddOnPlace],
-    by_version: bool,
-) -> Vec<Offer> {
-    let (mut offers, mut versions) = (Vec::new(), Vec::new());
-    for place in places {
-        for offer in offers_in(reader, library, place) {
-            let index = if by_version {
-                rank_newest_first(&mut versions, offer.version.clone())
-            } else {
-                offers.len()
-            };
-            offers.insert(index, offer);
-        }
-    }
-    offers
-}
-
-fn offers_in(reader: &Reader, library: Library, place: &AddOnPlace) -> Vec<Offer> {
-    let mut headers = Vec::new();
-    for folder in place
-        .folders
-        .include
-        .iter()
-        .filter(|folder| reader.is_file(&folder.join(library.row().header)))
-    {
-        headers.extend(header_version(reader, library, folder));
-    }
-    let (mut builds, fault) = shared::builds(reader, &place.folders, library.name());
-    if let Some((_, Some(dll))) = shared::import_library(reader, library, &place.folders) {
-        shared::prefer(&mut builds, &|build| build.shared.name.eq_ignore_ascii_case(&dll));
-    }
-    if let Some(Ok(named)) = place.file.as_ref().map(|file| shared::build_at(reader, file)) {
-        builds = vec![named];
-    }
-
-    let blank = Offer {
-        place: place.clone(),
-        version: None,
-        build: None,
-        include_dir: None,
-        stray_header: None,
-        fault,
-    };
-    let mut offers = Vec::new();
-    for build in builds {
-        let own =
-            build.version.clone().or_else(|| shared::named_version(library, &build.shared.name));
-        let pair = headers
-            .iter()
-            .find(|(_, header)| own.as_ref().is_none_or(|own| own.agrees_with(header)));
-        offers.push(Offer {
-            version: pair.map(|(_, version)| version.clone()).or(own.map(|own| own.truncated(3))),
-            include_dir: pair.map(|(header, _)| header.parent()),
-            stray_header: headers.first().filter(|_| pair.is_none()).cloned(),
-            build: Some(build),
-            ..blank.clone()
-        });
-    }
-    if offers.is_empty() {
-        let (include_dir, version) =
-            headers.first().map(|(header, v)| (header.parent(), v.clone())).unzip();
-        offers.push(Offer { include_dir, version, ..blank });
-    }
-    offers
-}
-
-fn header_version(
-    reader: &Reader,
-    library: Library,
-    folder: &HostPath,
-) -> Option<(HostPath, Version)> {
-    let add_on = library.add_on()?;
-    // An old `cudnn.h` has the macros itself, and a newer `cudnn_version.h` beside it is a leftover.
-    for header in add_on.version_headers.iter().rev().map(|name| folder.join(name)) {
-        let [major, minor, patch] = add_on.version_macros;
-        if let Some(major) = reader.macro_value(&header, major) {
-            let rest = [minor, patch].map(|name| reader.macro_value(&header, name).unwrap_or(0));
-            return Some((header, Version::of(&[major, rest[0], rest[1]])));
-        }
-    }
-    // cuDNN 2 has one macro for the whole version.
-    let header = folder.join(library.row().header);
-    let code = reader.macro_value(&header, &format!("{}_VERSION", add_on.variable))?;
-    Some((header, Version::of(&[code / 1000, code % 1000 / 100, code % 100])))
-}
-
-/// The CUDA major that an add-on's library was built for, if that can be told without loading it.
-pub(crate) fn cuda_major(reader: &Reader, library: Library, shared: &Shared) -> Option<u32> {
-    let (add_on, suffix) = (library.add_on()?, SharedName::parse(&shared.name)?.suffix);
-    if let Some((.., major)) =
-        add_on.old_names.iter().find(|(soname, dll, ..)| suffix == *soname || suffix == *dll)
-    {
-        return Some(*major);
-    }
-    let mut recorded = Vec::new();
-    for record in Packages::of_wheel_file(&shared.folder).records(reader, library.row().wheel) {
-        push_new(&mut recorded, record.cuda_major);
-    }
-    let conda = Packages::of_prefix(reader, &shared.folder.parent());
-    if [library.name().to_owned(), format!("lib{library}")]
-        .iter()
-        .any(|name| conda.version(reader, name).is_some())
-    {
-        // conda solves an environment for one CUDA release.
-        let release =
-            conda.version(reader, "cuda-version").or_else(|| conda.version(reader, "cudatoolkit"));
-        recorded.push(release.map(|release| release.major()));
-    }
-    if let [Some(major)] = recorded.as_slice() {
-        return Some(*major);
-    }
-
-    for needed in &reader.binary(&shared.file).ok()?.needed {
-        if let Some(name) = SharedName::parse(needed)
-            && Library::owning(name.stem).is_some_and(|owner| owner.row().shares_major)
-        {
-            return name.cuda_major();
-        }
-    }
-    for (stem, mark) in
-        add_on.major_marks.iter().filter(|(_, mark)| !mark.contains("64_") || reader.target.windows)
-    {
-        let mut files = shared_libraries(reader, &shared.folder, stem);
-        files.retain(|file| {
-            SharedName::parse(file.name()).is_some_and(|name| name.suffix == suffix)
-        });
-        if let Some(number) = files.first().and_then(|file| reader.number_after(file, mark)) {
-            return SharedName { stem, suffix: &number }.cuda_major();
-        }
-    }
-    None
 }

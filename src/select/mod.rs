@@ -3,15 +3,16 @@
 mod add_on;
 mod archives;
 mod bundle;
+mod offer;
 mod shared;
 mod toolkit;
 mod trail;
 
 use std::rc::Rc;
 
-pub(crate) use add_on::{builds_in, cuda_major};
 pub(crate) use archives::Archive;
 pub(crate) use bundle::{Bundle, Member, opening_names};
+pub(crate) use offer::{cuda_major, offers};
 pub(crate) use shared::{Shared, named_version, usable};
 
 use crate::discover::{Candidate, Search, Step, Toolkit};

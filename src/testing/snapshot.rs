@@ -142,7 +142,6 @@ impl Writer {
                 }
                 copies.push(class);
             }
-            // Programs that merely matched a pattern were never opened.
             let was_read = record.binary.is_some() || record.copy_of.is_some();
             entries.insert(key.clone(), (path, node, was_read, record.output.clone()));
         }
