@@ -173,31 +173,30 @@ def kernels(scratch: Path) -> Iterator[Row]:
     env = activated("conda-12") | {"CUDA_COMPUTE_CAP": "80",
                                    "CUDAFORGE_THREADS": str(os.cpu_count())}
 
-    def times(name: str, dependency: str, script: str) -> list[float]:
+    def build_after(folder: Path, file: str, text: str) -> float:
+        (folder / file).write_text(text)
+        return seconds(lambda: output("cargo", "build", "--offline", cwd=folder, env=env))
+
+    def prepare(name: str, dependency: str) -> Path:
         shutil.copytree(candle / "src", scratch / name / "src")
         folder = crate(scratch / name, dependency)
+        build_after(folder, "trigger", "")
+        return folder
 
-        def cargo() -> None:
-            output("cargo", "build", "--offline", cwd=folder, env=env)
-
-        def after_change(file: str, text: str) -> float:
-            (folder / file).write_text(text)
-            return seconds(cargo)
-
-        cargo()
-        # Writing this file forces a rerun with nothing changed.
-        trigger = 'fn main() {\n    println!("cargo:rerun-if-changed=trigger");'
-        (folder / "trigger").touch()
-        clean = after_change("build.rs", script.replace("fn main() {", trigger))
-        header = "src/binary_op_macros.cuh"
-        edited = after_change(header, (folder / header).read_text() + "\n// edited\n")
-        return [clean, edited, statistics.median(after_change("trigger", "") for _ in range(21))]
-
-    own = times("ours", OURS_WITH_KERNELS, OUR_SCRIPT)
-    other = times("forge", FORGE, FORGE_SCRIPT.replace("HEADERS", headers))
+    pair = prepare("ours", OURS_WITH_KERNELS), prepare("forge", FORGE)
+    # Writing this file forces a rerun with nothing changed.
+    start = 'fn main() {\n    println!("cargo:rerun-if-changed=trigger");'
+    scripts = OUR_SCRIPT, FORGE_SCRIPT.replace("HEADERS", headers)
+    header = "src/binary_op_macros.cuh"
+    clean = [build_after(folder, "build.rs", script.replace("fn main() {", start))
+             for folder, script in zip(pair, scripts)]
+    edited = [build_after(folder, header, (folder / header).read_text() + "\n// edited\n")
+              for folder in pair]
+    reruns = [[build_after(folder, "trigger", "") for folder in pair] for _ in range(51)]
+    unchanged = [statistics.median(column) for column in zip(*reruns)]
     measures = ["candle's PTX, clean", "After editing a header that one kernel includes",
                 "After a rerun with no change"]
-    for measure, ours, theirs in zip(measures, own, other):
+    for measure, (ours, theirs) in zip(measures, (clean, edited, unchanged)):
         yield Row(measure, ours, theirs, "s", "cudaforge", 1)
 
 
