@@ -176,7 +176,13 @@ impl Requirement {
         let mut range = self.range.clone();
         if version.known < 3 {
             // Headers tell the release but not its update, which so cannot rule an install out.
-            range.comparators.iter_mut().for_each(|comparator| comparator.patch = None);
+            for comparator in &mut range.comparators {
+                comparator.op = match (comparator.op, comparator.patch.take()) {
+                    (semver::Op::Greater, Some(_)) => semver::Op::GreaterEq,
+                    (semver::Op::Less, Some(1..)) => semver::Op::LessEq,
+                    (op, _) => op,
+                };
+            }
         }
         let [major, minor, patch, _] = version.numbers.map(u64::from);
         range.matches(&semver::Version::new(major, minor, patch))
@@ -212,6 +218,7 @@ mod tests {
     #[test]
     fn an_update_number_cannot_rule_out_a_release() {
         assert!(meets("12.4", "12.4.1") && meets("12.4", ">=12.4.1"));
+        assert!(meets("12.4", ">12.4.0") && meets("12.4", "<12.4.1") && !meets("12.4", "<12.4.0"));
     }
 
     #[test]

@@ -132,6 +132,9 @@ const CUDNN: AddOn = AddOn {
     inner_parts: &["engines_", "heuristic"],
 };
 
+/// An archive that only nvcc can link, and the text in its index that shows it.
+pub(crate) const NEEDS_DEVICE_LINK: (&str, &str) = ("cufft_static", "separate_callback");
+
 const ALWAYS: (u32, u32) = (0, 0);
 const CXX: &[&str] = &["stdc++"];
 

@@ -6,5 +6,5 @@ mod processors;
 pub(crate) mod releases;
 
 pub use libraries::Library;
-pub(crate) use libraries::{AddOn, Kind, Parts};
+pub(crate) use libraries::{AddOn, Kind, NEEDS_DEVICE_LINK, Parts};
 pub(crate) use processors::{PROCESSORS, Processor};

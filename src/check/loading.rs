@@ -113,11 +113,25 @@ impl<'r> Findings<'r> {
         if let Some((path, via)) =
             object.and_then(|object| Some((object.path.as_ref()?, object.via)))
         {
-            let message = format!(
-                "{name}{role} should be {own}, but the loader takes {} ({via})",
-                self.describe(path)
-            );
-            let help = cures::unhide(&shared.folder, &path.parent(), via);
+            let (message, help) = if self.reader.real(&path.parent()).as_ref()
+                == Some(&shared.folder)
+            {
+                (
+                    format!("{name}{role} should be {}, but {path} is another file", shared.file),
+                    format!(
+                        "delete the one that is left over; to keep the first, run: ln -sf {} {path}",
+                        shared.file
+                    ),
+                )
+            } else {
+                (
+                    format!(
+                        "{name}{role} should be {own}, but the loader takes {} ({via})",
+                        self.describe(path)
+                    ),
+                    cures::unhide(&shared.folder, &path.parent(), via),
+                )
+            };
             return self.add(
                 Diagnostic::warning(Code::HiddenLibrary, message, help).at(&shared.file).at(path),
             );

@@ -33,7 +33,8 @@ pub(super) fn each_member(input: &mut Input, visit: Visitor) -> Option<()> {
 }
 
 pub(super) fn read(input: &mut Input) -> Option<Binary> {
-    let mut binary = Binary { format: Format::Archive, ..Binary::default() };
+    let mut binary =
+        Binary { format: Format::Archive, strings: 0..input.len(), ..Binary::default() };
     each_member(input, &mut |input, start, size, head| {
         let processor = match head {
             [0x7f, b'E', b'L', b'F', ..] => elf::processor(head),

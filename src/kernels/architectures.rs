@@ -157,7 +157,9 @@ fn listed(cuda: &Cuda, work: Option<&Path>) -> Result<Vec<u32>, Error> {
                     "check it with `nvcc --version`, and reinstall the toolkit",
                 )
             })?;
-            Ok((answer, vec![nvcc.to_owned()]))
+            // An answer that rests on a missing file is not kept, and a failure should not be.
+            let basis = if answer.contains("sm_") { nvcc } else { Path::new("") };
+            Ok((answer, vec![basis.to_owned()]))
         };
         let answer = match work {
             Some(work) => stamp::remember(

@@ -93,6 +93,8 @@ pub(super) fn build(session: &mut Session, output: Output) -> Result<Compiled, E
             unit.output = session.out_dir.join(format!("{stem}-{number}.{extension}"));
         }
         if is_placeholder {
+            // A later real build must not take the empty file for its own.
+            let _ = fs::remove_file(session.beside(&unit, "stamp"));
             fs::write(&unit.output, "")
                 .map_err(|error| Error::io("write", &unit.output, &error))?;
         }

@@ -19,6 +19,7 @@ const ADVICE: &str = "cuda-locate [mixed-majors]: two crates in this program cho
 
 /// A build script may probe more than once, and then the first one's files are still wanted.
 static IS_FRESH: AtomicBool = AtomicBool::new(false);
+static DLLS_ARE_FRESH: AtomicBool = AtomicBool::new(false);
 
 /// Returns the rerun triggers that the folder needs beyond the probe's own.
 pub(crate) fn write(reader: &Reader, plan: &Plan, out_dir: &Path) -> Result<Vec<Directive>, Error> {
@@ -26,6 +27,10 @@ pub(crate) fn write(reader: &Reader, plan: &Plan, out_dir: &Path) -> Result<Vec<
     if !IS_FRESH.swap(true, Ordering::Relaxed) {
         remove_folder(&out_dir.join(LINK_FOLDER))?;
         remove_folder(&out_dir.join(OPEN_FOLDER))?;
+    }
+    if plan.files.iter().any(|file| file.folder == DLL_FOLDER)
+        && !DLLS_ARE_FRESH.swap(true, Ordering::Relaxed)
+    {
         remove_stale_dlls(plan, &out_dir.join(DLL_FOLDER))?;
     }
     for file in &plan.files {

@@ -1,6 +1,7 @@
 //! The archives that a static link needs.
 
 use super::{LinkInput, usable};
+use crate::catalog::NEEDS_DEVICE_LINK;
 use crate::discover::Folders;
 use crate::formats::Format;
 use crate::machine::{HostPath, Reader};
@@ -60,6 +61,12 @@ fn first_of(reader: &Reader, folders: &Folders, choices: &str) -> (Vec<Archive>,
                     stem.strip_prefix("lib").filter(|_| !reader.target.windows).unwrap_or(stem);
                 let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
                 match usable(reader, &path, Format::Archive) {
+                    Ok((file, _))
+                        if name == NEEDS_DEVICE_LINK.0
+                            && reader.mentions(&file, NEEDS_DEVICE_LINK.1) =>
+                    {
+                        fault = Some(format!("{} needs a device link", path.name()));
+                    }
                     Ok((file, _)) if is_plain => {
                         found.push(Archive {
                             name: name.to_owned(),

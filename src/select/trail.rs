@@ -68,6 +68,9 @@ impl Trail {
                 "{} is binding: point it at a toolkit that has all this, or unset it to search the machine",
                 candidate.origin
             ),
+_ if self.rejected.iter().any(|(_, reason)| reason.contains("lacks static")) && (reader.target.windows || message.contains("device link")) => {
+"link dynamically what has no usable archive; a second probe can link the rest statically".to_owned()
+}
             _ => {
                 format!("set {ROOT_VARIABLE} to a toolkit's folder, or {}", how_to_install(request))
             }

@@ -13,7 +13,6 @@ pub(super) struct Anonymizer {
     homes: Vec<String>,
     new_home: &'static str,
     names: Vec<String>,
-    ignores_case: bool,
 }
 
 impl Anonymizer {
@@ -36,12 +35,7 @@ impl Anonymizer {
             !COMMON_NAMES.contains(&name.to_lowercase().as_str())
                 && name.contains(char::is_alphabetic)
         });
-        Self {
-            homes,
-            new_home: if windows { r"C:\Users\user" } else { "/home/user" },
-            names,
-            ignores_case: windows,
-        }
+        Self { homes, new_home: if windows { r"C:\Users\user" } else { "/home/user" }, names }
     }
 
     pub(super) fn home_alone(self) -> Self {
@@ -52,21 +46,21 @@ impl Anonymizer {
         let mut text = text.to_owned();
         for home in &self.homes {
             let is_edge = |c: char| "/\\:;\"' ".contains(c);
-            text = self.replace(&text, home, self.new_home, &|c| is_edge(c) && c != '/', &is_edge);
+            text = Self::replace(&text, home, self.new_home, &|c| is_edge(c) && c != '/', &is_edge);
         }
         for name in &self.names {
             let is_edge = |c: char| !c.is_alphabetic();
             // A short name would be found inside file names, such as the `so` of a library.
             let is_whole = |c: char| "/\\:;".contains(c);
-            let edge: &dyn Fn(char) -> bool = if name.len() > 3 { &is_edge } else { &is_whole };
-            text = self.replace(&text, name, "user", edge, edge);
+            let edge: &dyn Fn(char) -> bool = if name.len() > 2 { &is_edge } else { &is_whole };
+            text = Self::replace(&text, name, "user", edge, edge);
         }
         text
     }
 
-    /// Replaces `old` wherever the characters on both sides of it are accepted.
+    /// Replaces `old` where the characters on both sides are accepted. Case is ignored, since WSL
+    /// has the Windows spelling of the name on its `PATH`.
     fn replace(
-        &self,
         text: &str,
         old: &str,
         new: &str,
@@ -76,7 +70,7 @@ impl Anonymizer {
         let (mut done, mut rest) = (String::new(), text);
         while let Some(first) = rest.chars().next() {
             let found = rest.split_at_checked(old.len()).filter(|(head, tail)| {
-                (*head == old || self.ignores_case && head.eq_ignore_ascii_case(old))
+                head.eq_ignore_ascii_case(old)
                     && done.chars().next_back().is_none_or(before)
                     && tail.chars().next().is_none_or(after)
             });

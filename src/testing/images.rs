@@ -25,7 +25,10 @@ pub(super) fn binary(
         (Format::Archive, None) if facts.processor.is_none() => archive("", &[]),
         (Format::Archive, None) => archive(
             "member.o",
-            &[ArchiveMember { bytes: elf::anchor(processor, "symbol"), symbols: Vec::new() }],
+            &[ArchiveMember {
+                bytes: [elf::anchor(processor, "symbol"), text].concat(),
+                symbols: Vec::new(),
+            }],
         ),
     }
 }

@@ -30,7 +30,8 @@ fn unescape(word: &str) -> Result<String, String> {
             Some((char::from_u32(u32::from_str_radix(digits, 16).ok()?)?, rest))
         });
         let (character, rest) = escape.ok_or(r"`\u{` does not start a character's number")?;
-        text = format!("{text}{character}{rest}");
+        text.push(character);
+        text += rest;
     }
     Ok(text)
 }

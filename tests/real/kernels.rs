@@ -66,6 +66,8 @@ fn only_what_a_change_touches_is_compiled_again() {
     project.start().says("5678");
     project.write("gpu/b.cu", &project.read("gpu/b.cu"));
     assert_eq!(compiled(&project), [""; 0]);
+    project.set("DOCS_RS", "1").cargo("run").ok().never_says("5678");
+    project.set("DOCS_RS", "").cargo("run").ok().says("5678");
     project.write("gpu/c.cu", "");
     assert_eq!(compiled(&project), ["c.cu"]);
 

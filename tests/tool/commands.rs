@@ -60,6 +60,8 @@ fn wrong_usage_exits_with_2_and_says_what_is_right() {
     on(TWO_TOOLKITS, "--runtime static").exits(2).says("rpath, pin");
     on(TWO_TOOLKITS, "--target arm").exits(2).says("x86_64-unknown-linux-gnu");
     on(TWO_TOOLKITS, "--runtime origin:/abs").exits(2).says("absolute");
+    on("cudnn 9.1.0 cuda=12", "").exits(2).says("needs root=");
+    on("toolkit 12.4\nask --target aarch64-unknown-linux-gnu", "").exits(2).says("`ask` line");
     on("tolkit 12.4", "").exits(2).says("line 2");
     tool().args(["--root", "no-such-folder"]).run().exits(2);
 }
@@ -195,7 +197,7 @@ fn check_on_windows_looks_beside_the_program_first_and_follows_imports() {
 
 #[test]
 fn a_snapshot_holds_no_personal_path_and_no_other_variable_or_content() {
-    let machine = "var HOME /home/mkeller\nvar USER mkeller\nvar API_TOKEN hunter2\nvar PATH /scratch/mkeller-tools/bin\n\
+    let machine = "var HOME /home/mkeller\nvar USER mkeller\nvar API_TOKEN hunter2\nvar PATH /scratch/mkeller-tools/bin:/mnt/c/Users/MKeller\n\
                    wheels 13.0 venv=/home/mkeller/venv nvcc=13.0\ncudnn 9.1.0 cuda=13 root=/data/mkeller/cudnn\n\
                    var CUDNN_PATH /data/mkeller/cudnn\nfile /home/mkeller/venv/lib/python3.12/site-packages/secret_project.py\n\
                    file /proc/driver/nvidia/version line='NVRM version: NVIDIA 580.65.06 (builder@private-host)'";
@@ -205,6 +207,7 @@ fn a_snapshot_holds_no_personal_path_and_no_other_variable_or_content() {
         .says("/data/user/cudnn")
         .says("580.65.06");
     ran.never_says("mkeller")
+        .never_says("MKeller")
         .never_says("hunter2")
         .never_says("secret_project")
         .never_says("private-host");

@@ -108,6 +108,13 @@ pub(crate) struct Request {
     allow: Vec<String>,
 }
 
+/// A tree's `ask` line: the request alone, since the tree itself says what the machine is.
+#[derive(Parser)]
+struct Ask {
+    #[command(flatten)]
+    request: Request,
+}
+
 impl Arguments {
     pub(crate) fn is_current_machine(&self) -> bool {
         self.root.is_none()
@@ -131,7 +138,7 @@ impl Arguments {
             if self.request.words().is_empty() {
                 let words =
                     ["cuda-locate".to_owned()].into_iter().chain(tree.arguments().iter().cloned());
-                let recorded = Self::try_parse_from(words);
+                let recorded = Ask::try_parse_from(words);
                 self.request = recorded
                     .map_err(|error| {
                         Failure::Usage(format!("the snapshot's `ask` line is wrong:\n{error}"))

@@ -55,6 +55,9 @@ pub(crate) fn findings(diagnostics: &[Diagnostic]) -> String {
 }
 
 pub(crate) fn report(cuda: &Cuda, installs: &[Install]) -> String {
+    if cuda.is_placeholder() {
+        return "DOCS_RS is set, so a probe returns a placeholder and links nothing.\n".to_owned();
+    }
     let mut text = format!(
         "{BOLD}CUDA {}{BOLD:#} in {} (from {})\n",
         cuda.version(),

@@ -93,6 +93,9 @@ fn places(
         return Ok((Places::in_prefix(&root, lib, shared), Style::Full));
     }
     let (include, lib) = (place(builder, options, "include")?, place(builder, options, "lib")?);
+    if include.is_none() && lib.is_none() {
+        return Err("`cudnn` needs root=, venv=, include= or lib=".to_owned());
+    }
     let style = if include.is_some() { Style::Full } else { Style::RuntimeOnly };
     Ok((
         Places { bin: None, include, shared: place(builder, options, "dll")?.or(lib.clone()), lib },

@@ -60,6 +60,9 @@ fn parts(builder: &mut Builder, release: &Version, options: &Options) -> Outcome
         shared: place(builder, options, "dll")?.or(lib.clone()),
         lib,
     };
+    if places.bin.is_none() && places.include.is_none() && places.lib.is_none() {
+        return Err("`parts` needs bin=, include= or lib=".to_owned());
+    }
     let style = if places.include.is_some() { Style::Full } else { Style::RuntimeOnly };
     pieces::install(builder, release, &places, &libraries(options)?, style)
 }
