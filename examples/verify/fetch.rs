@@ -40,5 +40,9 @@ pub(crate) fn if_needed(folder: &Path, may_download: bool) -> Result<Option<Path
         }
         println!("To use it in other builds, set CUDA_LOCATE_ROOT={}\n", folder.display());
     }
-    Ok(is_there().then(|| folder.to_owned()))
+    let fetched = is_there().then(|| folder.to_owned());
+    if fetched.is_none() && !may_download {
+        println!("No CUDA toolkit found. `cargo run --example verify -- --fetch` downloads one.\n");
+    }
+    Ok(fetched)
 }

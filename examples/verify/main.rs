@@ -49,7 +49,12 @@ fn main() -> ExitCode {
         }
     };
     let probe = fetched.iter().fold(Probe::new(), Probe::root);
-    let mut stages = Stages::new(probe, &arguments.options, &kept);
+    let mut stages = Stages::new(
+        &["probe", "compile", "link", "load", "launch"],
+        probe,
+        &arguments.options,
+        &kept,
+    );
     let is_built = if arguments.from.is_some() {
         ["probe", "compile", "link"].iter().for_each(|stage| {
             stages.print(stage, "skipped", &format!("done earlier, for {}", kept.display()))

@@ -41,7 +41,7 @@ fn the_tool_verifies_without_cargo_and_reports_a_kernel_that_does_not_compile() 
     verify(&["--kernel", &format!("{REPO}/Cargo.toml")])
         .exits(1)
         .says("compile  failed")
-        .never_says("load ");
+        .says("load     skipped");
 }
 
 #[test]

@@ -28,7 +28,12 @@ pub(crate) struct Options {
 
 /// Verifies with no Cargo at hand: the libraries are opened in place of being linked.
 pub(crate) fn by_loading(probe: &Probe, options: &Options, folder: &Path) -> bool {
-    let mut stages = stages::Stages::new(probe.clone(), options, folder);
+    let mut stages = stages::Stages::new(
+        &["probe", "compile", "load", "launch"],
+        probe.clone(),
+        options,
+        folder,
+    );
     if let Some(cuda) = stages.probe()
         && stages.compile(&cuda).is_some()
     {

@@ -46,16 +46,31 @@ pub(crate) struct Stages<'s> {
     probe: Probe,
     /// Holds the kernel's source and image.
     folder: &'s Path,
+    /// The stages that have printed nothing yet.
+    pending: Vec<&'static str>,
     launched: bool,
     failed: bool,
 }
 
 impl<'s> Stages<'s> {
-    pub(crate) fn new(probe: Probe, options: &'s Options, folder: &'s Path) -> Self {
-        Self { options, probe: request::extend(probe), folder, launched: false, failed: false }
+    pub(crate) fn new(
+        names: &[&'static str],
+        probe: Probe,
+        options: &'s Options,
+        folder: &'s Path,
+    ) -> Self {
+        Self {
+            options,
+            probe: request::extend(probe),
+            folder,
+            pending: names.to_vec(),
+            launched: false,
+            failed: false,
+        }
     }
 
-    pub(crate) fn print(&self, stage: &str, status: &str, detail: &str) {
+    pub(crate) fn print(&mut self, stage: &str, status: &str, detail: &str) {
+        self.pending.retain(|name| *name != stage);
         println!(
             "{stage:8} {status:8} {}",
             detail.trim_end().replace('\n', &format!("\n{:18}", ""))
@@ -210,7 +225,10 @@ impl<'s> Stages<'s> {
     }
 
     /// Prints what the run amounts to, and returns whether no stage failed.
-    pub(crate) fn conclude(&self) -> bool {
+    pub(crate) fn conclude(&mut self) -> bool {
+        for stage in self.pending.clone() {
+            self.print(stage, "skipped", "an earlier stage failed");
+        }
         println!(
             "\n{}",
             match (self.failed, self.launched) {
