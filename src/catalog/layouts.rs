@@ -85,8 +85,10 @@ pub(crate) const DRIVER_FOLDERS: [&str; 4] =
     ["/usr/lib/wsl/lib", NIX_DRIVER, "/usr/lib/{multiarch}/tegra", "/usr/lib/{multiarch}/nvidia"];
 pub(crate) const JETSON_MARK: &str = "/etc/nv_tegra_release";
 
-/// Programs that pose as a compiler, or go before one, to cache its work.
-pub(crate) const COMPILER_CACHES: [&str; 4] = ["ccache", "sccache", "buildcache", "distcc"];
+/// Whether a program of this file name poses as a compiler, or goes before one, to cache its work.
+pub(crate) fn is_compiler_cache(name: &str) -> bool {
+    ["ccache", "sccache", "buildcache", "distcc"].contains(&name.trim_end_matches(".exe"))
+}
 
 /// How the names start of the libraries that every program on the platform can load.
 pub(crate) const C_RUNTIME: [&str; 9] = [

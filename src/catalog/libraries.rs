@@ -344,6 +344,11 @@ impl Library {
                 || part.is_some_and(|start| stem.starts_with(start))
         })
     }
+
+    /// The name of its import library on Windows, without `.lib`.
+    pub(crate) fn import_name(self) -> &'static str {
+        self.row().windows_names.map_or(self.name(), |(_, name)| name)
+    }
 }
 
 impl fmt::Display for Library {

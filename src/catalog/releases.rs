@@ -98,9 +98,12 @@ const MODELS: [(&str, u32); 24] = [
     ("NVIDIA B200", 100),
 ];
 
+pub(crate) fn newest_first() -> impl Iterator<Item = Version> {
+    RELEASES.iter().rev().map(|row| Version::of(&[row.number.0, row.number.1]))
+}
+
 pub(crate) fn newest() -> Version {
-    let (major, minor) = RELEASES.last().map_or((0, 0), |row| row.number);
-    Version::of(&[major, minor])
+    newest_first().next().unwrap_or_else(|| Version::of(&[0, 0]))
 }
 
 /// The driver that `release` came with. A release newer than the table needs at least the last.

@@ -76,8 +76,7 @@ pub(crate) fn unsupported_gpu(
         "nvcc {release} cannot target sm_{number} ({whose}); it knows sm_{oldest} to sm_{newest}"
     );
     let fits = |other: &Version| other != release && can_target(other, number, named_by.is_some());
-    let able =
-        releases::RELEASES.iter().rev().map(|row| Version::of(&[row.number.0, row.number.1]));
+    let able = releases::newest_first();
     let help = other_toolkit(reader, request, &fits).unwrap_or_else(|| {
         match able.filter(|other| releases::architectures(other).contains(&number)).find(fits) {
             Some(other) => format!("install a toolkit that can, such as CUDA {other}"),

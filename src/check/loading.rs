@@ -230,11 +230,7 @@ impl<'r> Findings<'r> {
 
     /// The dependencies, such as zlib, that no finding has named yet.
     pub(super) fn add_missing(&mut self, process: &Process) {
-        let is_driver = |name: &str| {
-            SharedName::parse(name)
-                .and_then(|name| Library::owning(name.stem))
-                .is_some_and(Library::is_driver)
-        };
+        let is_driver = |name: &str| SharedName::owner(name).is_some_and(Library::is_driver);
         for missing in &process.missing {
             let name = printable(&missing.name);
             let file_name = name.rsplit('/').next().unwrap_or_default();
@@ -248,7 +244,7 @@ impl<'r> Findings<'r> {
                 user.as_ref().map_or("the program".to_owned(), HostPath::to_string)
             );
             let variable = if self.reader.target.windows { "PATH" } else { "LD_LIBRARY_PATH" };
-            let help = match SharedName::parse(&name).and_then(|name| Library::owning(name.stem)) {
+            let help = match SharedName::owner(&name) {
                 Some(_) => format!(
                     "install the missing CUDA libraries, or add their folder to {variable} (`cuda-locate env` prints it)"
                 ),

@@ -169,7 +169,7 @@ fn identify(reader: &Reader, object: &Object) -> Option<(Library, Shared)> {
     let path = object.path.as_ref()?;
     let name =
         if reader.target.windows { path.name().to_owned() } else { object.binary.name.clone()? };
-    let library = Library::owning(SharedName::parse(&name)?.stem)?;
+    let library = SharedName::owner(&name)?;
     Some((library, Shared { name, folder: reader.real(&path.parent())?, file: reader.real(path)? }))
 }
 
@@ -188,8 +188,7 @@ fn listing(reader: &Reader, process: &Process) -> Vec<LoadedLibrary> {
     }
     for missing in &process.missing {
         let name = missing.name.rsplit('/').next().unwrap_or_default();
-        let is_cuda =
-            SharedName::parse(name).is_some_and(|name| Library::owning(name.stem).is_some());
+        let is_cuda = SharedName::owner(name).is_some();
         if is_cuda {
             // It is no help that another library finds it later: the loader stops at the first miss.
             libraries.retain(|library| library.name != name);

@@ -44,9 +44,7 @@ impl Cuda {
     }
 
     pub(crate) fn placeholder(reader: &Reader, request: &Request) -> Self {
-        let mut known =
-            releases::RELEASES.iter().rev().map(|row| Version::of(&[row.number.0, row.number.1]));
-        let release = known
+        let release = releases::newest_first()
             .find(|release| request.version.as_ref().is_none_or(|wanted| wanted.matches(release)));
         let mut cuda = Self::empty(reader, release.unwrap_or_else(releases::newest));
         (cuda.origin, cuda.is_placeholder) = ("DOCS_RS".to_owned(), true);

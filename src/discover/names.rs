@@ -1,5 +1,6 @@
 //! The names of shared libraries: `libcudart.so.12.4.127` and `cudart64_12.dll`.
 
+use crate::Library;
 use crate::machine::{HostPath, Reader};
 
 /// A file name taken apart.
@@ -27,6 +28,11 @@ impl<'a> SharedName<'a> {
         let (stem, suffix) = split.unwrap_or((base, ""));
         let stem = stem.strip_suffix("64").or(stem.strip_suffix("32")).unwrap_or(stem);
         Some(Self { stem, suffix })
+    }
+
+    /// The library that a file of this name is, or is a part of.
+    pub(crate) fn owner(name: &'a str) -> Option<Library> {
+        Library::owning(Self::parse(name)?.stem)
     }
 
     /// The CUDA major in the name of a library that shares it: 11 for `.so.11.0`, `_11` and `_110`.

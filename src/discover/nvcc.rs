@@ -108,9 +108,7 @@ fn wrapped_by(reader: &Reader, script: &HostPath) -> Option<HostPath> {
 }
 
 pub(super) fn is_cache(reader: &Reader, path: &HostPath) -> bool {
-    reader.real(path).is_some_and(|real| {
-        layouts::COMPILER_CACHES.contains(&real.name().trim_end_matches(".exe"))
-    })
+    reader.real(path).is_some_and(|real| layouts::is_compiler_cache(real.name()))
 }
 
 pub(super) fn is_distributions(reader: &Reader, nvcc: &HostPath) -> bool {

@@ -229,8 +229,7 @@ fn msvc_objection(reader: &Reader, compiler: &HostPath, config: &HostPath) -> Op
 
 /// ccache or its like, where the user has put one before nvcc or rustc.
 pub(super) fn launcher(reader: &Reader) -> Option<HostPath> {
-    let is_cache =
-        |path: &HostPath| layouts::COMPILER_CACHES.contains(&path.name().trim_end_matches(".exe"));
+    let is_cache = |path: &HostPath| layouts::is_compiler_cache(path.name());
     let find =
         |name: &str| reader.absolute(name).or_else(|| reader.programs(name).first().cloned());
     let first_word = |name| {

@@ -223,10 +223,11 @@ impl<'s> Session<'s> {
                 );
                 continue;
             }
+            let has_warning = job.output.contains("warning");
             let warnings: Vec<Directive> = job
                 .output
                 .lines()
-                .filter(|_| job.output.contains("warning"))
+                .filter(|_| has_warning)
                 .map(|line| Directive::Warning(line.to_owned()))
                 .collect();
             self.cargo.iter().for_each(|cargo| cargo.print(&warnings));

@@ -191,7 +191,7 @@ impl Planner<'_> {
                 );
             }
             (LinkInput::ImportLibrary(file), _) => {
-                let name = library.row().windows_names.map_or(library.name(), |(_, name)| name);
+                let name = library.import_name();
                 self.plan.link_archive(
                     reader,
                     LinkKind::Plain,

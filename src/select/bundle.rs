@@ -77,11 +77,8 @@ impl Bundle {
     /// What is wrong with a dependency that lies beside the library, but is unusable.
     pub(super) fn damaged_dependency(&self, reader: &Reader) -> Option<String> {
         let binary = reader.binary(&self.shared.file).ok()?;
-        let is_cudas = |name: &&String| {
-            SharedName::parse(name).is_some_and(|name| {
-                Library::owning(name.stem).is_some_and(|owner| !owner.is_driver())
-            })
-        };
+        let is_cudas =
+            |name: &&String| SharedName::owner(name).is_some_and(|owner| !owner.is_driver());
         let beside =
             binary.needed.iter().filter(is_cudas).map(|name| self.shared.folder.join(name));
         beside
@@ -172,7 +169,7 @@ impl Bundle {
             next += 1;
             let Ok(binary) = reader.binary(&user.file) else { continue };
             for name in &binary.needed {
-                let owner = SharedName::parse(name).and_then(|name| Library::owning(name.stem));
+                let owner = SharedName::owner(name);
                 let is_known =
                     self.all().iter().any(|shared| shared.name.eq_ignore_ascii_case(name));
                 if is_known || owner.is_none_or(Library::is_driver) || name.contains(['/', '\\']) {

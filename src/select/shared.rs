@@ -186,7 +186,7 @@ pub(super) fn import_library(
     library: Library,
     folders: &Folders,
 ) -> Option<(HostPath, Option<String>)> {
-    let stem = library.row().windows_names.map_or(library.name(), |(_, stem)| stem);
+    let stem = library.import_name();
     let is_own = |dll: &String| {
         SharedName::parse(dll)
             .is_some_and(|name| name.stem.eq_ignore_ascii_case(library.stem(true)))

@@ -167,9 +167,7 @@ fn driver(reader: &Reader, library: Library, folders: &Folders) -> Result<LinkIn
     if reader.target.windows {
         return match shared::import_library(reader, library, folders) {
             Some((file, _)) => Ok(LinkInput::ImportLibrary(file)),
-            None => {
-                Err(format!("lacks {}.lib", library.row().windows_names.map_or("", |(_, lib)| lib)))
-            }
+            None => Err(format!("lacks {}.lib", library.import_name())),
         };
     }
     for folder in &folders.lib {
