@@ -1,6 +1,6 @@
 //! The package managers that a machine has, and their command lines.
 
-use crate::base::{HostPath, Loops, printable};
+use crate::base::{HostPath, List, Loops, joined, printable, shell_word};
 use crate::catalog::installers::{INSTALLERS, Installer, USUAL};
 use crate::discover::layouts::wheels::has_pip;
 use crate::machine::Reader;
@@ -15,11 +15,8 @@ pub(crate) fn installed(reader: &Reader) -> Vec<&'static Installer> {
                 || has_pip(reader, &program.parent())
         })
     };
-    INSTALLERS
-        .iter()
-        .only(is_there)
-        .chain(USUAL.iter().only(|_| !reader.machine.disk.is_live()))
-        .to_list()
+    let usual = if reader.machine.disk.is_live() { Vec::new() } else { USUAL.iter().to_list() };
+    joined(INSTALLERS.iter().only(is_there).to_list(), usual)
 }
 
 pub(crate) enum Destination<'d> {
@@ -41,28 +38,22 @@ impl Commands {
             Destination::ActiveEnvironment => (installer.into_environment.as_slice(), ""),
         };
         let line = |step: &&[&str]| {
-            [installer.program]
-                .iter()
-                .chain(*step)
-                .map(|word| word.replace("{dir}", folder))
-                .to_list()
+            let arguments = step.iter().list_of(|word| word.replace("{dir}", folder));
+            joined(vec![installer.program.to_owned()], arguments)
         };
-        let mut commands: Vec<Vec<String>> = steps.iter().map(line).to_list();
-        commands.last_mut().into_iter().each(|last| last.extend_from_slice(packages));
+        let mut commands: Vec<Vec<String>> = steps.iter().list_of(line);
+        if let Some(last) = commands.last_mut() {
+            last.push_all(packages);
+        }
         Self(commands)
     }
 
     /// One line for sh, or on Windows for PowerShell.
     pub(crate) fn text(&self, windows: bool) -> String {
-        let is_plain =
-            |c: char| c.is_ascii_alphanumeric() || "-_./=:".contains(c) || windows && c == '\\';
-        let quoted = |word: &String| match word.chars().all(is_plain) {
-            true => word.clone(),
-            false if windows => format!("'{}'", word.replace(['\'', '‘', '’', '‚', '‛'], "''")),
-            false => format!("'{}'", word.replace('\'', r"'\''")),
-        };
-        let lines: Vec<String> =
-            self.0.iter().map(|words| words.iter().map(quoted).to_list().join(" ")).to_list();
+        let lines = self
+            .0
+            .iter()
+            .list_of(|words| words.iter().list_of(|word| shell_word(word, windows)).join(" "));
         printable(&lines.join(if windows { "; " } else { " && " }))
     }
 }

@@ -73,7 +73,7 @@ fn whole(reader: &Reader, request: &Request, before: &str) -> String {
     };
     match command(&installed(reader)) {
         Ok(command) => format!("or install {command}"),
-        Err(missing @ Obstacle::Installer { .. }) => match command(&Vec::from_iter(&USUAL)) {
+        Err(missing @ Obstacle::Installer { .. }) => match command(&USUAL.iter().to_list()) {
             Ok(command) => format!("or install one; {missing}. With that, for {command}"),
             Err(_) => format!("no command can install one: {missing}"),
         },
@@ -123,16 +123,12 @@ fn in_environment(
     let prefix = reader.path_in(&variable).filter(|prefix| reader.is_folder(prefix))?;
     let toolkits = Search::unbound(reader).installs();
     let real = reader.real(&prefix)?;
-    let inside: Vec<&Toolkit> = toolkits
-        .iter()
-        .map(|(_, toolkit)| &**toolkit)
-        .only(|one| one.root.below(&real).is_some())
-        .to_list();
+    let inside = toolkits.iter().list_some(|(_, one)| one.root.below(&real).and(Some(&**one)));
     if inside.iter().has(|toolkit| toolkit.release.as_ref() != Some(release)) {
         return None;
     }
     let mut present = Vec::new();
-    for (library, _) in packages::closure(reader, request, release).ok()? {
+    for &(library, _) in &packages::closure(reader, request, release).ok()? {
         let row = library.row();
         let name = if source == Source::Wheels {
             row.wheel.to_owned()
@@ -144,16 +140,16 @@ fn in_environment(
             .iter()
             .first_that(|wanted| wanted.library == library && !wanted.optional);
         let wanted = wanted.and_then(|wanted| wanted.version.as_ref());
-        for record in inside
+        for record in &inside
             .iter()
             .only(|_| !name.is_empty())
-            .flat_map(|one| one.packages.records(reader, &name))
+            .list_all(|one| one.packages.records(reader, &name))
         {
             if wanted.is_some_and(|wanted| !wanted.matches(&record.version)) {
                 return None;
             }
             // conda keeps what it has, and may lack the headers of that.
-            present.push_all((source == Source::Wheels).then_some(library));
+            present.push_some((source == Source::Wheels).then_some(library));
         }
     }
     let gpus = hardware(reader, request).gpus;
@@ -174,19 +170,21 @@ fn in_environment(
 /// The command for a machine that has all but add-ons.
 fn add_ons_alone(reader: &Reader, request: &Request) -> Option<String> {
     let mut base = request.clone();
-    let (asked, own): (Vec<_>, _) =
-        request.libraries.iter().cloned().partition(|wanted| wanted.library.add_on().is_some());
-    base.libraries = own;
+    base.libraries.keep(|wanted| wanted.library.add_on().is_none());
     let selection = select(reader, &base, &mut Vec::new()).ok()?;
     let (release, installers) = (&selection.release, installed(reader));
     let mut missing = Request { linkage: request.linkage, ..Request::default() };
-    for wanted in asked.into_iter().only(|wanted| !wanted.optional) {
+    for wanted in request
+        .libraries
+        .iter()
+        .only(|wanted| !wanted.optional && wanted.library.add_on().is_some())
+    {
         let mut one =
             Request { root: Some(selection.toolkit.root.as_str().to_owned()), ..base.clone() };
         one.libraries.push(wanted.clone());
-        missing
-            .libraries
-            .push_all(select(reader, &one, &mut Vec::new()).is_err().then_some(wanted));
+        if select(reader, &one, &mut Vec::new()).is_err() {
+            missing.libraries.push(wanted.clone());
+        }
     }
     let (gpus, windows) = (hardware(reader, request).gpus, reader.host.windows);
 
@@ -200,7 +198,7 @@ fn add_ons_alone(reader: &Reader, request: &Request) -> Option<String> {
 
     // Those of the toolkit must come from it.
     let mut words = vec!["--no-deps".to_owned()];
-    for (library, is_static) in packages::closure(reader, &missing, release).ok()? {
+    for &(library, is_static) in &packages::closure(reader, &missing, release).ok()? {
         if library.add_on().is_some() {
             let package = packages::add_on(&missing, &gpus, library, release, Source::Wheels);
             words.push(package.filter(|_| !is_static)?);

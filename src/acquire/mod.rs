@@ -9,7 +9,7 @@ pub(crate) use command::{Commands, Destination, installed};
 pub(crate) use cure::with_cure;
 pub(crate) use obstacle::Obstacle;
 
-use crate::base::{Abi, List, Loops, Version, prefer};
+use crate::base::{Abi, List, Loops, Requirement, Version, prefer};
 use crate::catalog::installers::{Installer, NEWEST_GCC, OLD_CONDA_RELEASES, PLATFORMS, Source};
 use crate::catalog::releases;
 use crate::check;
@@ -17,7 +17,7 @@ use crate::discover::compilers;
 use crate::discover::layouts::driver::is_jetson;
 use crate::machine::Reader;
 use crate::request::gpus::GpuEntry;
-use crate::request::{Hardware, Linkage, Request};
+use crate::request::{Hardware, Linkage, Request, Wanted};
 
 const MAX_NAME: usize = 80;
 
@@ -34,7 +34,7 @@ pub(crate) struct Order {
 pub(crate) fn hardware(reader: &Reader, request: &Request) -> Hardware {
     let mut hardware = check::hardware(reader);
     if let Some((_, Ok(entries))) = request.named_gpus(&|variable| reader.variable(variable)) {
-        for entry in entries {
+        for entry in &entries {
             if let GpuEntry::One(one) = entry {
                 hardware.gpus.push(one.number);
             }
@@ -60,9 +60,9 @@ pub(crate) fn orders(
         return Err(Obstacle::Jetson);
     }
     let pinned =
-        request.libraries.iter().only(|wanted| !wanted.optional && wanted.version.is_some());
-    let pinned: Vec<_> =
-        pinned.map(|wanted| wanted.library).only(|one| one.add_on().is_none()).to_list();
+        request.libraries.iter().list_some(|Wanted { library, version, optional, .. }| {
+            (!optional && version.is_some() && library.add_on().is_none()).then_some(*library)
+        });
     let tells_release = request.version.is_some() || pinned.iter().has(|one| one.shares_major());
     if let Some(library) = pinned.first().filter(|_| !tells_release) {
         return Err(Obstacle::OwnNumbers(*library));
@@ -106,12 +106,13 @@ fn order(
     source: Source,
     installers: &[&'static Installer],
 ) -> Result<Order, Obstacle> {
-    let asked =
-        request.libraries.iter().only(|wanted| !wanted.optional && wanted.library.shares_major());
-    if !asked
-        .filter_map(|wanted| wanted.version.as_ref())
-        .chain(&request.version)
-        .all(|wanted| wanted.matches(release))
+    let refuses = |wanted: &Option<Requirement>| {
+        wanted.as_ref().is_some_and(|wanted| !wanted.matches(release))
+    };
+    if refuses(&request.version)
+        || request.libraries.iter().has(|wanted| {
+            !wanted.optional && wanted.library.shares_major() && refuses(&wanted.version)
+        })
     {
         return Err(Obstacle::Version);
     }
@@ -127,7 +128,8 @@ fn order(
     }
     let packages = packages::of_request(reader, request, &hardware.gpus, release, source, &[])?;
     // conda brings a compiler of its own.
-    if let Some((_, newest)) = NEWEST_GCC.iter().rfind(|(since, _)| *since <= release.release()) {
+    if let Some((_, newest)) = NEWEST_GCC.iter().last_that(|(since, _)| *since <= release.release())
+    {
         if request.nvcc
             && source == Source::Wheels
             && compilers::oldest_gcc(reader).is_some_and(|oldest| oldest > *newest)
@@ -155,7 +157,7 @@ fn name(start: &str, request: &Request) -> String {
         (request.headers, "headers"),
         (request.linkage == Linkage::Static, "static"),
     ] {
-        words.push_all(is_asked.then(|| word.to_owned()));
+        words.push_some(is_asked.then(|| word.to_owned()));
     }
     for wanted in
         request.libraries.iter().only(|wanted| !wanted.optional && !wanted.library.is_driver())
@@ -171,8 +173,8 @@ fn name(start: &str, request: &Request) -> String {
     let mut name = words.join("-");
     // A file's name holds 255 bytes.
     if name.len() > MAX_NAME {
-        let sum =
-            name.bytes().fold(0_u32, |sum, byte| sum.wrapping_mul(31).wrapping_add(byte.into()));
+        let mut sum = 0_u32;
+        name.as_bytes().iter().each(|byte| sum = sum.wrapping_mul(31).wrapping_add((*byte).into()));
         name.truncate(MAX_NAME);
         name += &format!("-{sum:x}");
     }

@@ -43,9 +43,8 @@ pub(super) fn of_request(
         (Source::CondaForge, _, true) => vec!["cuda-nvcc-impl"],
         _ => Vec::new(),
     }
-    .into_iter()
-    .map(str::to_owned)
-    .to_list();
+    .iter()
+    .list_of(|name| (*name).to_owned());
     for &(header, extra, conda) in &HEADER_PACKAGES {
         let is_a_librarys =
             request.libraries.iter().has(|one| !one.optional && one.library.row().header == header);
@@ -56,7 +55,7 @@ pub(super) fn of_request(
         }
     }
     let mut add_ons = Vec::new();
-    for (library, is_static) in closure(reader, request, release)? {
+    for &(library, is_static) in &closure(reader, request, release)? {
         let (row, lacks) = (library.row(), || Obstacle::NoLibrary {
             library,
             is_static,
@@ -66,7 +65,7 @@ pub(super) fn of_request(
         let lacks_archive = is_static
             && (is_whole
                 || source == Source::Wheels && library != RUNTIME && !library.is_always_static());
-        if lacks_archive || !(row.releases[0]..=row.releases[1]).contains(&number) {
+        if lacks_archive || number < row.releases[0] || row.releases[1] < number {
             return Err(lacks());
         }
         match source {
@@ -129,8 +128,11 @@ pub(super) fn closure(
             return Err(Obstacle::OnlyForLinux(library));
         }
         for &(others, is_static) in &[(row.static_needs, is_static), (row.opens, false)] {
-            let due = others.iter().only(|(_, since)| *since <= release.release());
-            due.each(|(other, _)| push_new(&mut all, (other.any(), is_static)));
+            for (other, since) in others {
+                if *since <= release.release() {
+                    push_new(&mut all, (other.any(), is_static));
+                }
+            }
         }
         next += 1;
     }
@@ -169,7 +171,7 @@ pub(super) fn add_on(
         return None;
     }
     let bounds = [(">=", first), ("<", end)]
-        .into_iter()
-        .filter_map(|(sign, bound)| Some(format!("{sign}{}", bound?)));
-    Some(name + &bounds.to_list().join(","))
+        .iter()
+        .list_some(|(sign, bound)| Some(format!("{sign}{}", bound.as_ref()?)));
+    Some(name + &bounds.join(","))
 }

@@ -8,6 +8,7 @@ use crate::base::{HostPath, List, Loops, Version, joined, push_new};
 use crate::catalog::{DRIVER, Variable, releases};
 use crate::check::Outcome;
 use crate::discover::Origin;
+use crate::libraries::LoadSet;
 use crate::link::{Content, Directive, Plan, cfgs};
 use crate::loader::{driver_name, is_system_folder};
 use crate::machine::Reader;
@@ -58,8 +59,8 @@ impl Cuda {
         cuda.is_placeholder = true;
         for wanted in &request.libraries {
             let majors = wanted.library.add_on().map_or(&[][..], |add_on| add_on.last_minors);
-            let versions = majors.iter().rev().map(|(major, minor)| Version::of(&[*major, *minor]));
-            let version = versions.first_that(|version| {
+            let versions = majors.iter().list_of(|(major, minor)| Version::of(&[*major, *minor]));
+            let version = versions.items().last_that(|version| {
                 wanted.version.as_ref().is_none_or(|wanted| wanted.matches(version))
             });
             cuda.libraries.push(FoundLibrary { version, ..FoundLibrary::blank(wanted.library) });
@@ -82,20 +83,20 @@ impl Cuda {
             nvcc: toolkit.nvcc.as_ref().ok().map(|nvcc| nvcc.path.to_path_buf()),
             program_dirs: toolkit.program_folders(),
             libdevice: toolkit.libdevice(reader).map(|file| file.to_path_buf()),
-            include_dirs: selection.include_dirs.iter().map(HostPath::to_path_buf).to_list(),
+            include_dirs: selection.include_dirs.iter().list_of(HostPath::to_path_buf),
             driver_version: outcome.driver_version.clone(),
             diagnostics: selection.diagnostics,
             ..Self::empty(reader, selection.release, selection.origin)
         };
-        cuda.library_dirs.push_all(toolkit.folders.lib.first().map(HostPath::to_path_buf));
+        cuda.library_dirs.push_some(toolkit.folders.lib.first().map(HostPath::to_path_buf));
         for chosen in selection.libraries.iter().rev() {
-            chosen
-                .include_dir
-                .iter()
-                .each(|folder| push_new(&mut cuda.include_dirs, folder.to_path_buf()));
-            let own = input_file(chosen).filter(|_| !chosen.library.is_driver());
-            own.iter().each(|file| push_new(&mut cuda.library_dirs, file.parent().to_path_buf()));
-            for shared in chosen.load_set.iter().flat_map(|load_set| load_set.all()) {
+            if let Some(folder) = &chosen.include_dir {
+                push_new(&mut cuda.include_dirs, folder.to_path_buf());
+            }
+            if let (Some(file), false) = (input_file(chosen), chosen.library.is_driver()) {
+                push_new(&mut cuda.library_dirs, file.parent().to_path_buf());
+            }
+            for shared in &chosen.load_set.as_ref().map(LoadSet::all).unwrap_or_default() {
                 push_new(&mut cuda.runtime_files, (shared.name.clone(), shared.file.to_path_buf()));
                 if !is_system_folder(reader, &shared.folder) {
                     push_new(&mut cuda.loader_dirs, shared.folder.to_path_buf());
@@ -113,15 +114,14 @@ impl Cuda {
 
     fn cfgs(&self, request: &Request) -> Vec<Directive> {
         let found: Vec<_> =
-            self.libraries.iter().map(|found| (found.library, found.version.clone())).to_list();
+            self.libraries.iter().list_of(|found| (found.library, found.version.clone()));
         cfgs(request, Some(&self.version), &found)
     }
 
     /// Reaches the build scripts of direct dependants as `DEP_<LINKS>_<KEY>`.
     fn metadata(&self, reader: &Reader, request: &Request) -> Vec<Directive> {
         let out_dir = reader.machine.value(&Variable::OutDir).unwrap_or(OUT_DIR);
-        let rpath: Vec<String> =
-            self.plan.rpath.iter().map(|folder| folder.spelled(out_dir)).to_list();
+        let rpath: Vec<String> = self.plan.rpath.iter().list_of(|folder| folder.spelled(out_dir));
         let root = self.root.to_string_lossy().into_owned();
         let mut pairs = vec![
             ("root".to_owned(), root.clone()),
@@ -129,20 +129,21 @@ impl Cuda {
             ("include".to_owned(), self.joined(&self.include_dirs)),
             ("lib".to_owned(), self.joined(&self.library_dirs)),
         ];
-        pairs.push_all(
+        pairs.push_some(
             self.nvcc.as_ref().map(|nvcc| ("nvcc".to_owned(), nvcc.to_string_lossy().into())),
         );
         for found in self.libraries.iter().only(|found| !found.library.is_driver()) {
             let key = format!("{}_version", found.library.name().to_ascii_lowercase());
-            pairs.push_all(found.version.as_ref().map(|version| (key, version.to_string())));
+            pairs.push_some(found.version.as_ref().map(|version| (key, version.to_string())));
         }
         if request.omits_metadata {
             pairs.clear();
         }
         pairs.push((ROOT_KEY.to_owned(), root));
         pairs.push((RPATH_KEY.to_owned(), rpath.join(":")));
-        pairs.keep(|(_, value)| !value.is_empty());
-        pairs.into_iter().map(|(key, value)| Directive::Metadata(key, value)).to_list()
+        pairs.items().list_some(|(key, value)| {
+            (!value.is_empty()).then_some(Directive::Metadata(key, value))
+        })
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::cuda::{Cuda, OUT_DIR};
-use crate::base::{List, Loops, push_new};
+use crate::base::{List, Loops, listed, push_new};
 use crate::catalog::{ROOT_VARIABLES, Variable, releases, system};
 use crate::discover::Origin;
 
@@ -16,7 +16,7 @@ impl Cuda {
     pub fn bindgen_args(&self) -> Vec<String> {
         // Naming the system's own folder would move it ahead of the C++ library's.
         let own = self.include_dirs.iter().only(|folder| *folder != Path::new(system::INCLUDE));
-        own.map(|folder| format!("-I{}", text(folder))).to_list()
+        own.list_of(|folder| format!("-I{}", text(folder)))
     }
 
     /// The cache entries that name the install's own files.
@@ -26,7 +26,7 @@ impl Cuda {
         let separator = if self.machine.host.windows { "\\" } else { "/" };
         let spell = |path: &Path| text(path).replace(separator, "/");
         let mut define = |name: &str, path: Option<&Path>| {
-            defines.push_all(
+            defines.push_some(
                 path.filter(|path| !path.starts_with(OUT_DIR))
                     .map(|path| (name.to_owned(), spell(path))),
             );
@@ -62,7 +62,7 @@ impl Cuda {
         // CMake leaves nvcc's own library folder out of the rpath that it works out.
         if !self.machine.target_platform().windows && !self.loader_dirs.is_empty() {
             let folders: Vec<String> =
-                self.loader_dirs.iter().map(|folder| spell(folder).replace(';', r"\;")).to_list();
+                self.loader_dirs.iter().list_of(|folder| spell(folder).replace(';', r"\;"));
             defines.push(("CMAKE_BUILD_RPATH".to_owned(), folders.join(";")));
         }
         defines
@@ -76,10 +76,10 @@ impl Cuda {
             return variables;
         }
         let mut set = |name: Variable, value: Option<String>| {
-            variables.push_all(value.map(|value| (name.to_string(), value)))
+            variables.push_some(value.map(|value| (name.to_string(), value)))
         };
-        for name in ROOT_VARIABLES {
-            set(name, Some(text(&self.root)));
+        for name in &ROOT_VARIABLES {
+            set(name.clone(), Some(text(&self.root)));
         }
         // A list of prefixes says more than one root can.
         let is_listed = self.origin == Origin::Variable(Variable::CmakeToolkitRoot);
@@ -102,10 +102,9 @@ impl Cuda {
             }
         }
 
-        let mut programs =
-            Vec::from_iter(self.nvcc().map(|nvcc| PathBuf::from(folder_of(&text(nvcc)))));
+        let mut programs = listed(self.nvcc().map(|nvcc| PathBuf::from(folder_of(&text(nvcc)))));
         if self.machine.target_platform().windows {
-            programs.extend_from_slice(&self.loader_dirs);
+            programs.push_all(&self.loader_dirs);
         } else {
             set(Variable::LinkerPath, self.prepended(&self.loader_dirs, &Variable::LinkerPath));
             set(Variable::LoaderPath, self.prepended(&self.loader_dirs, &Variable::LoaderPath));
@@ -116,14 +115,13 @@ impl Cuda {
 
     fn prepended(&self, folders: &[PathBuf], variable: &Variable) -> Option<String> {
         let (first, separator) = (self.joined(folders), self.machine.host.list_separator());
-        let present = self.machine.value(variable).map(|list| list.split(separator));
         let mut list = first.clone();
-        for entry in present
-            .into_iter()
-            .flatten()
-            .only(|entry| !first.split(separator).has(|own| own == *entry))
-        {
-            list = format!("{list}{separator}{entry}");
+        if let Some(present) = self.machine.value(variable) {
+            for entry in present.split(separator) {
+                if !first.split(separator).has(|own| own == entry) {
+                    list = format!("{list}{separator}{entry}");
+                }
+            }
         }
         (!first.is_empty()).then_some(list)
     }
@@ -132,10 +130,10 @@ impl Cuda {
     pub(super) fn joined(&self, folders: &[PathBuf]) -> String {
         let separator = self.machine.host.list_separator();
         let mut entries: Vec<String> = Vec::new();
-        for folder in
-            folders.iter().map(|folder| text(folder)).only(|folder| !folder.contains(separator))
-        {
-            push_new(&mut entries, folder);
+        for folder in folders {
+            if !text(folder).contains(separator) {
+                push_new(&mut entries, text(folder));
+            }
         }
         entries.join(&separator.to_string())
     }

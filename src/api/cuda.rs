@@ -73,8 +73,10 @@ impl Cuda {
     /// `compute-sanitizer`, if this install has it. Another install's is never taken.
     pub fn program(&self, name: &str) -> Option<PathBuf> {
         let (reader, name) = (Reader::new(&self.machine), self.machine.host.program(name));
-        let paths = self.program_dirs.iter().map(|folder| folder.join(&name));
-        paths.first_that(|path| reader.is_program(path)).map(|path| path.to_path_buf())
+        self.program_dirs.iter().first_of(|folder| {
+            let path = folder.join(&name);
+            reader.is_program(&path).then(|| path.to_path_buf())
+        })
     }
 
     /// The bitcode file that NVVM links device math from.
@@ -120,15 +122,13 @@ impl Cuda {
 
     /// The folders of the program's run path, in order.
     pub fn rpath(&self) -> Vec<String> {
-        self.plan.rpath.iter().map(|folder| folder.spelled(OUT_DIR)).to_list()
+        self.plan.rpath.iter().list_of(|folder| folder.spelled(OUT_DIR))
     }
 
     /// The lines that a probe prints for Cargo, apart from warnings and rerun triggers. The build
     /// script's output folder is spelled `$OUT_DIR`.
     pub fn directives(&self) -> Vec<String> {
-        let mut lines = Vec::new();
-        self.directives.iter().each(|directive| lines.append(&mut directive.lines(OUT_DIR)));
-        lines
+        self.directives.iter().list_all(|directive| directive.lines(OUT_DIR))
     }
 
     /// Whether this stands in for a toolkit because `DOCS_RS` is set. A placeholder has the newest

@@ -1,6 +1,6 @@
 //! A library that a build script describes.
 
-use crate::base::Error;
+use crate::base::{Error, is_plain};
 use crate::catalog::{AnyLibrary, Library};
 
 /// Describes a library that is not in [`Library`], so that it gets the search and checks of an add-on
@@ -32,7 +32,7 @@ impl CustomLibrary {
         Self {
             name: name.to_owned(),
             header: header.to_owned(),
-            macros: Default::default(),
+            macros: [String::new(), String::new(), String::new()],
             version: None,
             is_optional: false,
         }
@@ -41,7 +41,7 @@ impl CustomLibrary {
     /// The macros in that header for its major, minor and patch number. Without them, only the
     /// library's file name tells its version.
     pub fn version_macros(mut self, names: [&str; 3]) -> Self {
-        self.macros = names.map(str::to_owned);
+        self.macros = [names[0].to_owned(), names[1].to_owned(), names[2].to_owned()];
         self
     }
 
@@ -59,14 +59,13 @@ impl CustomLibrary {
 
     pub(super) fn described(&self) -> Result<AnyLibrary, Error> {
         let Self { name, header, macros: [major, minor, patch], .. } = self;
-        let is_plain = name.starts_with(|c: char| c.is_ascii_alphabetic())
-            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
+        let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic()) && is_plain(name, "_-");
         match name.parse::<Library>() {
             Ok(known) => Err(Error::bad_request(
                 format!("`{name}` is known already"),
                 &format!("ask for `Library::{known:?}`"),
             )),
-            Err(_) if !is_plain => Err(Error::bad_request(
+            Err(_) if !is_name => Err(Error::bad_request(
                 format!("`{name}` cannot name a library"),
                 "use letters, digits, `_` and `-`, without `lib` and `.so`",
             )),

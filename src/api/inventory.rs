@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::base::{Loops, Version};
+use crate::base::{List, Loops, Version};
 use crate::catalog::{AnyLibrary, Library, Variable};
 use crate::discover::{AddOnSearch, Search, add_on_copies, gpus};
 use crate::machine::{Machine, Reader};
@@ -85,18 +85,17 @@ pub(crate) fn installs(reader: &Reader) -> Vec<Install> {
             nvcc: toolkit.nvcc.as_ref().ok().map(|nvcc| nvcc.path.to_path_buf()),
         });
     }
-    for (library, add_on) in
-        AnyLibrary::add_ons().into_iter().filter_map(|library| Some((library, library.add_on()?)))
-    {
+    for &library in &AnyLibrary::add_ons() {
+        let Some(add_on) = library.add_on() else { continue };
         let mut search = AddOnSearch::new(reader, library, add_on);
         let mut places = search.named(&mut Vec::new());
         let [beside, later @ ..] = AddOnSearch::STEPS;
         toolkits.iter().each(|(_, toolkit)| places.append(&mut beside(&mut search, Some(toolkit))));
-        later
-            .iter()
-            .chain([&AddOnSearch::LAST_STEP])
-            .each(|step| places.append(&mut step(&mut search, None)));
-        for copy in add_on_copies(reader, library, &places, false) {
+        for step in &later {
+            places.append(&mut step(&mut search, None));
+        }
+        places.append(&mut AddOnSearch::LAST_STEP(&mut search, None));
+        for copy in add_on_copies(reader, library, &places, false).items() {
             let path = copy.path().to_path_buf();
             if copy.has_library() && !installs.iter().has(|install| install.path == path) {
                 installs.push(Install {

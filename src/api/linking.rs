@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 
 use super::cuda::Cuda;
-use crate::base::{Code, Error, Loops, printable};
+use crate::base::{Code, Error, Loops, joined, printable};
 use crate::link::{Content, File, LinkKind, OutFolder};
 use crate::machine::Reader;
 use crate::output::script::{self, Linked};
@@ -66,10 +66,12 @@ impl Cuda {
             match (kind, content) {
                 (_, Some(Content::Guard(_) | Content::Anchor(_))) => {}
                 (LinkKind::Verbatim, Some(content)) => {
-                    let stem =
-                        name.trim_start_matches("lib").split(".so").next().unwrap_or_default();
+                    let stem = name
+                        .trim_start_matches("lib")
+                        .split_once(".so")
+                        .map_or(name.as_str(), |(stem, _)| stem);
                     let name = format!("lib{stem}.so");
-                    if self.plan.files.iter().all(|file| file.name != name) {
+                    if !self.plan.files.iter().has(|file| file.name == name) {
                         plan.files.push(File {
                             folder: OutFolder::Stubs,
                             name,
@@ -88,9 +90,8 @@ impl Cuda {
         ];
         let search = folders
             .iter()
-            .only(|folder| folder.exists())
-            .map(|folder| format!("-L{}", folder.display()));
-        Ok(search.chain(arguments).to_list())
+            .list_some(|folder| folder.exists().then(|| format!("-L{}", folder.display())));
+        Ok(joined(search, arguments))
     }
 
     fn is_linked(&self) -> bool {

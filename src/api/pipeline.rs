@@ -38,7 +38,7 @@ impl<'r> Run<'r> {
         }
         let (mut request, mut settings) = (probe.request.clone(), reader.settings()?);
         request.runtime = settings.runtime.clone().unwrap_or(request.runtime);
-        settings.allowed.extend_from_slice(&probe.allowed);
+        settings.allowed.push_all(&probe.allowed);
         let is_searched =
             !settings.is_disabled && reader.machine.value(&Variable::DocsRs).is_none();
         for file in probe.request.prebuilt.iter().only(|_| is_searched) {
@@ -90,7 +90,7 @@ impl<'r> Run<'r> {
         let guard = !self.settings.allowed.contains(&Code::MixedMajors);
         let plan = Plan::new(reader, request, &selection, guard)
             .map_err(|error| error.with(&selection.diagnostics))?;
-        for load_set in selection.load_sets() {
+        for load_set in &selection.load_sets() {
             push_new(&mut self.library_folders, load_set.shared.folder.clone());
         }
         if !reader.target.windows {
@@ -117,7 +117,7 @@ impl<'r> Run<'r> {
         let cuda = self.locate();
         if let Some(cargo) = Cargo::of_script(self.reader) {
             let triggers = self.triggers(&cargo)?;
-            script::at_end(&cargo, &mut |ending| ending.triggers.extend_from_slice(&triggers));
+            script::at_end(&cargo, &mut |ending| ending.triggers.push_all(&triggers));
         }
         cuda
     }
@@ -132,7 +132,9 @@ impl<'r> Run<'r> {
             && earlier.has_toolkit()
         {
             self.request.root = Some(earlier.root.to_string_lossy().into());
-            cuda = self.locate().unwrap_or(cuda);
+            if let Ok(agreeing) = self.locate() {
+                cuda = agreeing;
+            }
             self.request.root = None;
         }
         Ok(cuda)
@@ -152,7 +154,9 @@ impl<'r> Run<'r> {
             Err(error) if error.code() == Code::NotFound && !self.is_bound() => {
                 let (cargo, mut diagnostics) =
                     (Cargo::of(self.reader)?, error.diagnostics().to_vec());
-                diagnostics.iter_mut().take(1).each(|cause| cause.severity = Severity::Note);
+                if let Some(cause) = diagnostics.first_mut() {
+                    cause.severity = Severity::Note;
+                }
                 if let Some(cause) = diagnostics.first_mut().filter(|_| !self.settings.is_disabled)
                 {
                     let package = self.reader.machine.value(&Variable::Package).unwrap_or("CRATE");
@@ -177,9 +181,11 @@ impl<'r> Run<'r> {
         let (mut folders, mut is_inherited, _turn) = (Vec::new(), false, script::turn());
         let from_dependencies = |key: &str| {
             let names = reader.variables_like(&format!("DEP_*_{}", key.to_ascii_uppercase()));
-            names.iter().filter_map(|name| reader.machine.value(name)).to_list()
+            names.iter().list_some(|name| reader.machine.value(name))
         };
-        for folder in from_dependencies(RPATH_KEY).iter().flat_map(|list| list.split(':')) {
+        for folder in
+            from_dependencies(RPATH_KEY).iter().list_all(|list| list.split(':').to_list()).items()
+        {
             push_new(&mut folders, RunFolder::Given(folder.to_owned()));
         }
         let their_root = from_dependencies(ROOT_KEY).first().map(|root| (*root).to_owned());
@@ -202,7 +208,7 @@ impl<'r> Run<'r> {
                 cuda.plan.files.keep(|file| file.folder == OutFolder::Open);
                 link_folder::write(reader, &cuda.plan, &cargo.out_dir)?;
                 is_inherited = cuda.plan.is_inherited;
-                cuda.plan.rpath.into_iter().each(|folder| push_new(&mut folders, folder));
+                cuda.plan.rpath.items().each(|folder| push_new(&mut folders, folder));
             }
             // The dependency has failed by itself, or gone without CUDA.
             Err(error) if error.code() == Code::NotFound && !is_bound => {}
@@ -231,7 +237,7 @@ impl<'r> Run<'r> {
             &self.library_folders,
             &cargo.out_dir,
         );
-        triggers.push_all(cargo.retry(self.is_unsettled)?);
+        triggers.push_some(cargo.retry(self.is_unsettled)?);
         Ok(triggers)
     }
 

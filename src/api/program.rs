@@ -87,7 +87,7 @@ impl Machine {
 
 fn listing(reader: &Reader, process: &Process) -> Vec<LoadedLibrary> {
     let mut libraries = Vec::new();
-    for object in process.objects.iter().skip(1) {
+    for object in process.objects.get(1..).unwrap_or_default() {
         if let Some((_, SharedLibrary { name, file, version, .. })) = identify(reader, object) {
             let found_by = Some(object.via.to_string());
             libraries.push(LoadedLibrary {
@@ -100,8 +100,7 @@ fn listing(reader: &Reader, process: &Process) -> Vec<LoadedLibrary> {
     }
     for missing in &process.missing {
         let name = missing.name.rsplit('/').next().unwrap_or_default();
-        let is_cuda = LibraryName::owner(name).is_some();
-        if is_cuda {
+        if LibraryName::owner(name).is_some() {
             // It is no help that another library finds it later: the loader stops at the first miss.
             libraries.keep(|library| library.name != name);
             libraries.push(LoadedLibrary {

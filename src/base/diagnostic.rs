@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use super::error::Error;
+use super::lists::Loops;
 use super::path::HostPath;
 
 macro_rules! codes {
@@ -83,13 +84,12 @@ impl FromStr for Code {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        let mut names = Vec::new();
         for code in Self::ALL {
             if code.name().eq_ignore_ascii_case(&name.replace('_', "-")) {
                 return Ok(*code);
             }
-            names.push(code.name());
         }
+        let names = Self::ALL.iter().list_of(Self::to_string);
         let help = format!("the codes are {}", names.join(", "));
         Err(Error::bad_request(format!("`{name}` is not a diagnostic code"), &help))
     }
@@ -186,6 +186,11 @@ impl Diagnostic {
 
     pub(crate) fn at(mut self, path: &HostPath) -> Self {
         self.paths.push(path.to_path_buf());
+        self
+    }
+
+    pub(crate) fn at_all(mut self, paths: &[HostPath]) -> Self {
+        self.paths.append(&mut paths.iter().list_of(HostPath::to_path_buf));
         self
     }
 }

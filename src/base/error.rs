@@ -4,7 +4,7 @@ use std::path::Path;
 use std::{fmt, io};
 
 use super::diagnostic::{Code, Diagnostic, Severity};
-use super::lists::Loops;
+use super::lists::List;
 use super::text::printable;
 
 /// Why a probe or a compilation failed, and what to do about it.
@@ -56,12 +56,14 @@ impl Error {
     }
 
     pub(crate) fn with_more_help(mut self, line: &str) -> Self {
-        self.diagnostics.iter_mut().take(1).each(|cause| cause.help += &format!("\n{line}"));
+        if let Some(cause) = self.diagnostics.first_mut() {
+            cause.help += &format!("\n{line}");
+        }
         self
     }
 
     pub(crate) fn with(mut self, others: &[Diagnostic]) -> Self {
-        self.diagnostics.extend_from_slice(others);
+        self.diagnostics.push_all(others);
         self
     }
 }

@@ -1,4 +1,9 @@
-//! Short lists. Every user compiles this crate, and these cost far less to compile than sets and sorting.
+//! Plain loops over lists.
+//!
+//! Every user compiles this crate unoptimised, and then each use of an adapter such as `filter`,
+//! `flat_map` or `collect` makes up to a dozen functions. Each of these makes one or two.
+
+#![expect(clippy::while_let_on_iterator, reason = "`for` would make one more")]
 
 use super::version::Version;
 
@@ -24,21 +29,11 @@ pub(crate) fn rank_newest_first(
 
 /// Moves those that `is_better` accepts to the front, and keeps the order otherwise.
 pub(crate) fn prefer<T>(list: &mut Vec<T>, is_better: &dyn Fn(&T) -> bool) {
-    move_to_front(list, &mut |item| is_better(item));
-}
-
-/// Returns how many were accepted.
-fn move_to_front<T>(list: &mut Vec<T>, accepts: &mut dyn FnMut(&T) -> bool) -> usize {
-    let (mut rest, mut others) = (Vec::new(), Vec::new());
-    while let Some(item) = list.pop() {
-        rest.push(item);
+    let (mut items, mut others) = (std::mem::take(list).items(), Vec::new());
+    while let Some(item) = items.next() {
+        if is_better(&item) { list.push(item) } else { others.push(item) }
     }
-    while let Some(item) = rest.pop() {
-        if accepts(&item) { list.push(item) } else { others.push(item) }
-    }
-    let count = list.len();
     list.append(&mut others);
-    count
 }
 
 /// `first`, and then `second`.
@@ -47,27 +42,65 @@ pub(crate) fn joined<T>(mut first: Vec<T>, mut second: Vec<T>) -> Vec<T> {
     first
 }
 
-/// std's methods of the same meaning are tuned for speed, and each use of one makes a dozen functions.
+/// The lesser of those that there are.
+pub(crate) fn lesser<T: PartialOrd>(one: Option<T>, other: Option<T>) -> Option<T> {
+    if one.is_none() || other.is_some() && other < one { other } else { one }
+}
+
+/// A list of one, or of none.
+pub(crate) fn listed<T>(item: Option<T>) -> Vec<T> {
+    let mut list = Vec::new();
+    list.push_some(item);
+    list
+}
+
 pub(crate) trait Loops: Iterator + Sized {
     /// As `collect`.
-    fn to_list(self) -> Vec<Self::Item> {
+    fn to_list(mut self) -> Vec<Self::Item> {
         let mut list = Vec::new();
-        for item in self {
+        while let Some(item) = self.next() {
             list.push(item);
         }
         list
     }
 
+    /// As `map` and `collect`.
+    fn list_of<T>(mut self, mut make: impl FnMut(Self::Item) -> T) -> Vec<T> {
+        let mut list = Vec::new();
+        while let Some(item) = self.next() {
+            list.push(make(item));
+        }
+        list
+    }
+
+    /// As `filter_map` and `collect`.
+    fn list_some<T>(mut self, mut make: impl FnMut(Self::Item) -> Option<T>) -> Vec<T> {
+        let mut list = Vec::new();
+        while let Some(item) = self.next() {
+            list.push_some(make(item));
+        }
+        list
+    }
+
+    /// As `flat_map` and `collect`.
+    fn list_all<T>(mut self, mut make: impl FnMut(Self::Item) -> Vec<T>) -> Vec<T> {
+        let mut list = Vec::new();
+        while let Some(item) = self.next() {
+            list.append(&mut make(item));
+        }
+        list
+    }
+
     /// As `for_each`.
-    fn each(self, mut act: impl FnMut(Self::Item)) {
-        for item in self {
+    fn each(mut self, mut act: impl FnMut(Self::Item)) {
+        while let Some(item) = self.next() {
             act(item);
         }
     }
 
     /// As `any`.
-    fn has(self, mut fits: impl FnMut(Self::Item) -> bool) -> bool {
-        for item in self {
+    fn has(mut self, mut fits: impl FnMut(Self::Item) -> bool) -> bool {
+        while let Some(item) = self.next() {
             if fits(item) {
                 return true;
             }
@@ -76,13 +109,29 @@ pub(crate) trait Loops: Iterator + Sized {
     }
 
     /// As `find`.
-    fn first_that(self, fits: impl FnMut(&Self::Item) -> bool) -> Option<Self::Item> {
-        Only(self, fits).next()
+    fn first_that(mut self, mut fits: impl FnMut(&Self::Item) -> bool) -> Option<Self::Item> {
+        while let Some(item) = self.next() {
+            if fits(&item) {
+                return Some(item);
+            }
+        }
+        None
+    }
+
+    /// As `rfind`.
+    fn last_that(mut self, mut fits: impl FnMut(&Self::Item) -> bool) -> Option<Self::Item> {
+        let mut last = None;
+        while let Some(item) = self.next() {
+            if fits(&item) {
+                last = Some(item);
+            }
+        }
+        last
     }
 
     /// As `find_map`.
-    fn first_of<T>(self, mut find: impl FnMut(Self::Item) -> Option<T>) -> Option<T> {
-        for item in self {
+    fn first_of<T>(mut self, mut find: impl FnMut(Self::Item) -> Option<T>) -> Option<T> {
+        while let Some(item) = self.next() {
             if let found @ Some(_) = find(item) {
                 return found;
             }
@@ -98,7 +147,6 @@ pub(crate) trait Loops: Iterator + Sized {
 
 impl<I: Iterator> Loops for I {}
 
-#[derive(Clone)]
 pub(crate) struct Only<I, F>(I, F);
 
 impl<I: Iterator, F: FnMut(&I::Item) -> bool> Iterator for Only<I, F> {
@@ -114,23 +162,60 @@ impl<I: Iterator, F: FnMut(&I::Item) -> bool> Iterator for Only<I, F> {
     }
 }
 
-/// The same for a list's own methods.
 pub(crate) trait List<T> {
-    /// As `extend`.
-    fn push_all(&mut self, items: impl IntoIterator<Item = T>);
+    /// As `into_iter`.
+    fn items(self) -> Items<T>;
+    /// As `extend` with an `Option`.
+    fn push_some(&mut self, item: Option<T>);
+    /// As `extend_from_slice`.
+    fn push_all(&mut self, items: &[T])
+    where
+        T: Clone;
     /// As `retain`.
     fn keep(&mut self, fits: impl FnMut(&T) -> bool);
 }
 
 impl<T> List<T> for Vec<T> {
-    fn push_all(&mut self, items: impl IntoIterator<Item = T>) {
-        for item in items {
+    fn items(mut self) -> Items<T> {
+        let mut reversed = Vec::new();
+        while let Some(item) = self.pop() {
+            reversed.push(item);
+        }
+        Items(reversed)
+    }
+
+    fn push_some(&mut self, item: Option<T>) {
+        if let Some(item) = item {
             self.push(item);
         }
     }
 
+    fn push_all(&mut self, items: &[T])
+    where
+        T: Clone,
+    {
+        for item in items.iter() {
+            self.push(item.clone());
+        }
+    }
+
     fn keep(&mut self, mut fits: impl FnMut(&T) -> bool) {
-        let kept = move_to_front(self, &mut fits);
-        self.truncate(kept);
+        let mut items = std::mem::take(self).items();
+        while let Some(item) = items.next() {
+            if fits(&item) {
+                self.push(item);
+            }
+        }
+    }
+}
+
+/// What is left of a list, last first.
+pub(crate) struct Items<T>(Vec<T>);
+
+impl<T> Iterator for Items<T> {
+    type Item = T;
+
+    fn next(&mut self) -> Option<T> {
+        self.0.pop()
     }
 }

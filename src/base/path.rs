@@ -81,10 +81,20 @@ impl HostPath {
     pub(crate) fn parent(&self) -> Self {
         let folder = self.0.strip_suffix(self.name()).unwrap_or(&self.0);
         let is_root = match folder.as_bytes() {
-            [b'\\', b'\\', ..] => folder.matches('\\').count() <= 4,
+            [b'\\', b'\\', ..] => folder.split('\\').nth(5).is_none(),
             bytes => matches!(bytes, [b'/'] | [_, b':', b'\\']),
         };
         Self(if is_root { folder } else { folder.trim_end_matches(self.separator()) }.to_owned())
+    }
+
+    /// This path, and then each folder up to the root.
+    pub(crate) fn ancestors(&self) -> Vec<Self> {
+        let (mut all, mut folder) = (vec![self.clone()], self.clone());
+        while !folder.is_root() {
+            folder = folder.parent();
+            all.push(folder.clone());
+        }
+        all
     }
 
     /// What follows `folder` in this path, if it is `folder` or lies inside it.

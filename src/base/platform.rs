@@ -6,6 +6,7 @@ use std::fmt;
 use super::error::Error;
 use super::lists::Loops;
 use super::processors::{PROCESSORS, Processor};
+use super::text::is_plain;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Platform {
@@ -57,8 +58,7 @@ impl Platform {
 
     /// A triple that a person typed.
     pub(crate) fn parse(triple: &str) -> Result<Self, Error> {
-        let plain = triple.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
-        if !plain || !triple.contains('-') {
+        if !is_plain(triple, "-_.") || !triple.contains('-') {
             let help = "write it like x86_64-unknown-linux-gnu or x86_64-pc-windows-msvc";
             return Err(Error::bad_request(format!("`{triple}` is not a target triple"), help));
         }

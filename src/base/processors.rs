@@ -1,6 +1,7 @@
 //! The processors that CUDA runs on, as each format and layout names them.
 
 use super::lists::Loops;
+
 #[derive(Debug, PartialEq)]
 pub(crate) struct Processor {
     pub(crate) name: &'static str,

@@ -5,7 +5,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::error::Error;
-use super::lists::Loops;
+use super::lists::{Loops, lesser};
 
 /// A version as NVIDIA writes it: one to four numbers, such as `13.0`, `580.65.06` or `9.29.0.40`.
 ///
@@ -50,7 +50,8 @@ impl Version {
 
     pub(crate) fn of(parts: &[u32]) -> Self {
         let mut version = Self { numbers: [0; 4], known: 0, text: String::new() };
-        for (slot, part) in version.numbers.iter_mut().zip(parts) {
+        for part in parts {
+            let Some(slot) = version.numbers.get_mut(version.known) else { break };
             *slot = *part;
             version.text += &format!("{}{part}", if version.known == 0 { "" } else { "." });
             version.known += 1;
@@ -190,30 +191,30 @@ impl Requirement {
                 };
             }
         }
-        let [major, minor, patch, _] = version.numbers.map(u64::from);
-        range.matches(&semver::Version::new(major, minor, patch))
+        let [major, minor, patch, _] = version.numbers;
+        range.matches(&semver::Version::new(major.into(), minor.into(), patch.into()))
     }
-}
 
-impl Requirement {
     /// The first version that it accepts, and the first after those.
     pub(crate) fn bounds(&self) -> (Option<Version>, Option<Version>) {
         use semver::Op;
         let (mut first, mut end): (Option<Version>, Option<Version>) = (None, None);
         for one in &self.range.comparators {
             let given = [Some(one.major), one.minor, one.patch];
-            let parts: Vec<u32> = given
-                .iter()
-                .flatten()
-                .map(|part| u32::try_from(*part).unwrap_or(u32::MAX))
-                .to_list();
+            let parts =
+                given.iter().list_some(|part| Some(u32::try_from((*part)?).unwrap_or(u32::MAX)));
             let after = |count: usize| {
-                let mut parts: Vec<u32> = parts.iter().copied().take(count).to_list();
-                parts.last_mut().into_iter().each(|last| *last = last.saturating_add(1));
+                let mut parts = parts.get(..count).unwrap_or(&parts).to_vec();
+                let last = parts.last_mut()?;
+                *last = last.saturating_add(1);
                 Some(Version::of(&parts))
             };
-            let (own, leading_zeros) =
-                (Some(Version::of(&parts)), parts.iter().take_while(|part| **part == 0).count());
+            let own = Some(Version::of(&parts));
+            let leading_zeros = match *parts {
+                [0, 0, ..] => 2,
+                [0, ..] => 1,
+                _ => 0,
+            };
             let (from, to) = match one.op {
                 Op::Greater => (after(3), None),
                 Op::GreaterEq => (own, None),
@@ -223,7 +224,7 @@ impl Requirement {
                 Op::Caret => (own, after(leading_zeros + 1)),
                 _ => (own, after(3)),
             };
-            (first, end) = (first.max(from), end.into_iter().chain(to).min());
+            (first, end) = (first.max(from), lesser(end, to));
         }
         (first, end)
     }

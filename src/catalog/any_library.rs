@@ -28,12 +28,12 @@ impl AnyLibrary {
         let add_on = AddOn {
             title: name,
             main: name,
-            variable: text(&name.to_ascii_uppercase().replace(['-', '.', '+'], "_")),
+            variable: text(&name.to_ascii_uppercase().replace('-', "_")),
             folder_names: vec![name].leak(),
             wheel_folders: vec![text(&format!("nvidia/{lower}")), "nvidia/cu1[0-9]", text(&lower)]
                 .leak(),
             version_headers: vec![header].leak(),
-            version_macros: macros.map(text),
+            version_macros: [text(macros[0]), text(macros[1]), text(macros[2])],
             ..add_ons::PLAIN
         };
         let (kind, archives) = (
@@ -101,7 +101,7 @@ impl AnyLibrary {
 
     /// The main library of each add-on.
     pub(crate) fn add_ons() -> Vec<Self> {
-        Self::ALL.iter().copied().only(|one| one.add_on().is_some() && one.is_main()).to_list()
+        Self::ALL.iter().list_some(|one| (one.add_on().is_some() && one.is_main()).then_some(*one))
     }
 
     /// Its wheel's name without vendor and major: `cuda-runtime` or `cublas`.

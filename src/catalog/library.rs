@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use super::any_library::AnyLibrary;
 use super::libraries::Library;
-use crate::base::{Error, Version};
+use crate::base::{Error, Loops, Version};
 
 pub(crate) struct Row {
     /// The name that the linker knows.
@@ -155,14 +155,13 @@ impl FromStr for Library {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        let mut names = Vec::new();
         for library in Self::ALL {
             let variant = format!("{library:?}");
             if name.eq_ignore_ascii_case(library.name()) || name.eq_ignore_ascii_case(&variant) {
                 return Ok(*library);
             }
-            names.push(library.name());
         }
+        let names = Self::ALL.iter().list_of(Self::to_string);
         let help = format!("the libraries are {}", names.join(", "));
         Err(Error::bad_request(format!("`{name}` is not a CUDA library"), &help))
     }

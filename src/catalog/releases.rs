@@ -111,7 +111,7 @@ pub(crate) fn newest() -> Version {
 
 /// The driver that `release` came with. A release newer than the table needs at least the last.
 pub(crate) fn own_driver(release: &Version) -> Option<Version> {
-    Version::parse(RELEASES.iter().rfind(|row| row.number <= release.release())?.driver)
+    Version::parse(RELEASES.iter().last_that(|row| row.number <= release.release())?.driver)
 }
 
 /// What to tell cudarc of `release`, if it has bindings for that major.
@@ -123,7 +123,7 @@ pub(crate) fn for_cudarc(release: &Version) -> Option<String> {
 
 /// The oldest driver that runs `release`.
 pub(crate) fn driver_floor(release: &Version) -> Option<Version> {
-    match DRIVER_FLOORS.iter().rfind(|(since, _)| *since <= release.release()) {
+    match DRIVER_FLOORS.iter().last_that(|(since, _)| *since <= release.release()) {
         Some((_, floor)) => Version::parse(floor),
         None => own_driver(release),
     }
@@ -131,14 +131,14 @@ pub(crate) fn driver_floor(release: &Version) -> Option<Version> {
 
 /// The architectures that `release` is known to target, oldest first.
 pub(crate) fn architectures(release: &Version) -> Vec<u32> {
-    let oldest = OLDEST_ARCHITECTURES.iter().rfind(|(major, _)| *major <= release.major());
+    let oldest = OLDEST_ARCHITECTURES.iter().last_that(|(major, _)| *major <= release.major());
     let oldest = oldest.map_or(0, |(_, architecture)| *architecture);
     let added = |architecture: &u32| {
         RELEASES
             .iter()
             .has(|row| row.number <= release.release() && row.adds.contains(architecture))
     };
-    (oldest..200).only(added).only(|number| *number != 101 || release.major() < 13).to_list()
+    (oldest..200).only(|number| added(number) && (*number != 101 || release.major() < 13)).to_list()
 }
 
 /// A GPU that is merely present also runs the code of an earlier minor of its own major.
@@ -165,7 +165,7 @@ pub(crate) fn renamed(number: u32, release: &Version) -> u32 {
 }
 
 pub(crate) fn capability_of(model: &str) -> Option<u32> {
-    MODELS.iter().first_that(|(words, _)| model.contains(words)).map(|(_, capability)| *capability)
+    MODELS.iter().first_that(|(words, _)| model.contains(*words)).map(|(_, capability)| *capability)
 }
 
 #[cfg(test)]

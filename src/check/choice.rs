@@ -11,22 +11,24 @@ pub(super) fn conflicts(reader: &Reader, selection: &Selection, diagnostics: &mu
     let on_path = first_on_path(reader);
     let mut claims: Vec<(&Origin, &Toolkit)> = Vec::new();
     for candidate in selection.named.iter().only(|candidate| !candidate.origin.is_binding()) {
-        claims
-            .push_all(candidate.found.as_ref().ok().map(|toolkit| (&candidate.origin, &**toolkit)));
+        claims.push_some(
+            candidate.found.as_ref().ok().map(|toolkit| (&candidate.origin, &**toolkit)),
+        );
     }
-    claims.push_all(on_path.iter().map(|toolkit| (&Origin::NvccOnPath, toolkit)));
+    for toolkit in &on_path {
+        claims.push((&Origin::NvccOnPath, toolkit));
+    }
 
-    let (mut said, mut sentences, mut roots) = (Vec::new(), Vec::new(), Vec::new());
-    for (origin, toolkit) in &claims {
+    let (mut sentences, mut roots) = (Vec::new(), vec![chosen.root.clone()]);
+    for (index, (origin, toolkit)) in claims.iter().enumerate() {
         let is_part =
             |toolkit: &Toolkit| toolkit.is_same(chosen) || chosen.prefixes.contains(&toolkit.root);
         // A list agrees if any of its entries does.
         let agrees = claims.iter().has(|(other, toolkit)| other == origin && is_part(toolkit));
-        if !agrees && !said.contains(origin) {
-            said.push(*origin);
+        if !agrees && !claims.iter().take(index).has(|(earlier, _)| earlier == origin) {
             let first = if **origin == Origin::NvccOnPath { "the first " } else { "" };
             sentences.push(format!("{first}{origin} names {toolkit}"));
-            push_new(&mut roots, &toolkit.root);
+            push_new(&mut roots, toolkit.root.clone());
         }
     }
     if !sentences.is_empty() {
@@ -36,9 +38,8 @@ pub(super) fn conflicts(reader: &Reader, selection: &Selection, diagnostics: &mu
             enumerate(&sentences)
         );
         let help = format!("point them at {}; `cuda-locate env` prints the settings", chosen.root);
-        let warning =
-            Diagnostic::warning(Code::ConflictingToolkits, message, help).at(&chosen.root);
-        diagnostics.push(roots.into_iter().fold(warning, Diagnostic::at));
+        diagnostics
+            .push(Diagnostic::warning(Code::ConflictingToolkits, message, help).at_all(&roots));
     }
 }
 
@@ -50,8 +51,8 @@ pub(super) fn mixed_versions(
     let toolkit = &selection.toolkit;
     let (mut parts, mut paths): (Vec<(&str, Version)>, _) = (Vec::new(), Vec::new());
     if let Ok(nvcc) = &toolkit.nvcc {
-        parts.push_all(nvcc.release(reader).map(|release| ("nvcc", release)));
-        parts.push_all(
+        parts.push_some(nvcc.release(reader).map(|release| ("nvcc", release)));
+        parts.push_some(
             toolkit.layout.nvvm_release(reader, toolkit).map(|release| ("NVVM", release)),
         );
         paths.push(nvcc.path.clone());
@@ -62,7 +63,7 @@ pub(super) fn mixed_versions(
     }
     if let Some(shared) = selection.runtime(reader) {
         let named = || Some(Version::of(&[shared.named_major()?]));
-        parts.push_all(
+        parts.push_some(
             shared.version.clone().or_else(named).map(|version| (RUNTIME.name(), version)),
         );
         paths.push(shared.file.clone());
@@ -70,16 +71,10 @@ pub(super) fn mixed_versions(
 
     let release = &selection.release;
     if parts.iter().has(|(_, version)| !version.truncated(2).agrees_with(release)) {
-        let parts: Vec<String> = parts
-            .iter()
-            .map(|(name, version)| format!("{name} {}", version.truncated(2)))
-            .to_list();
+        let parts: Vec<String> =
+            parts.iter().list_of(|(name, version)| format!("{name} {}", version.truncated(2)));
         let message = format!("{toolkit} mixes releases: {}", enumerate(&parts));
         let help = toolkit.layout.cure_for_mixed(release);
-        diagnostics.push(
-            paths
-                .iter()
-                .fold(Diagnostic::warning(Code::MixedVersions, message, help), Diagnostic::at),
-        );
+        diagnostics.push(Diagnostic::warning(Code::MixedVersions, message, help).at_all(&paths));
     }
 }

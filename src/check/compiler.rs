@@ -22,13 +22,7 @@ pub(super) fn check(reader: &Reader, selection: &Selection) -> Option<Diagnostic
             }
         }
     }
-    let find = |header: &str| {
-        selection
-            .include_dirs
-            .iter()
-            .map(|folder| folder.join(header))
-            .first_that(|file| reader.is_file(file))
-    };
+    let find = |header: &str| reader.first_file(&selection.include_dirs, header);
     for &(header, user) in &INCLUDED_BY {
         if find(header).is_none() && find(user).is_some_and(|user| asks(&user, header)) {
             lacking.push(format!("{header}, which {user} includes"));

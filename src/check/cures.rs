@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::base::HostPath;
+use crate::base::{HostPath, quoted, shell_word};
 use crate::catalog::{AnyLibrary, Variable};
 use crate::loader::Via;
 
@@ -48,29 +48,55 @@ impl Cure {
 
 impl fmt::Display for Cure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&match self {
-Self::Nothing => "nothing needs doing".to_owned(),
-Self::SearchFirst(own) => search_first(own),
-Self::RebuildOrSearchFirst(own) => format!("build with CUDA_LOCATE_RUNTIME=rpath, or {}", search_first(own)),
-Self::Unhide { own, other, via } => match via {
-Some(Via::LibraryPath) => format!("remove {other} from LD_LIBRARY_PATH, or {}", search_first(own)),
-Some(Via::SystemFolder | Via::ProgramFolder) => format!("delete the stray copy in {other}, or copy the DLLs of {own} beside the program"),
-Some(Via::Path) => format!("the right one is in {own}: {}", search_first(own)),
-Some(Via::AbsolutePath) => format!("remove the copy in {other} from LD_PRELOAD"),
-Some(Via::Rpath) => format!("remove the copy in {other}, or build with CUDA_LOCATE_RUNTIME=pin"),
-_ => format!("build with CUDA_LOCATE_RUNTIME=rpath or pin, remove the copy in {other}, or {}", search_first(own)),
-},
-Self::PassRpathOn { other } => format!("remove the copy in {other}; or, if a dependency does the linking, call \
-                 cuda_locate::rpath() in the program's build.rs or set CUDA_LOCATE_RUNTIME=pin"),
-Self::Relink { file, name } => format!("delete the one that is left over; to keep the first, run: ln -sf {file} {name}"),
-Self::MakeLink { file, name } => format!("ln -s {file} {name}"),
-Self::ReplaceFile => "delete or reinstall that file".to_owned(),
-Self::Complete { library, other } => format!("install a {library} that has all its parts, or remove the one in {other}"),
-Self::Reinstall(library, folder) => format!("reinstall {library}, so that all of it lies in {folder}"),
-Self::Install(Some(name), variable) => format!("install {name}, or add its folder to {variable}"),
-Self::Install(None, variable) => format!("install the missing CUDA libraries, or add their folder to {variable} \
-                 (`cuda-locate env` prints it)"),
-})
+        let text = match self {
+            Self::Nothing => "nothing needs doing".to_owned(),
+            Self::SearchFirst(own) => search_first(own),
+            Self::RebuildOrSearchFirst(own) => {
+                format!("build with CUDA_LOCATE_RUNTIME=rpath, or {}", search_first(own))
+            }
+            Self::Unhide { own, other, via } => match via {
+                Some(Via::LibraryPath) => {
+                    format!("remove {other} from LD_LIBRARY_PATH, or {}", search_first(own))
+                }
+                Some(Via::SystemFolder | Via::ProgramFolder) => format!(
+                    "delete the stray copy in {other}, or copy the DLLs of {own} beside the program"
+                ),
+                Some(Via::Path) => format!("the right one is in {own}: {}", search_first(own)),
+                Some(Via::AbsolutePath) => format!("remove the copy in {other} from LD_PRELOAD"),
+                Some(Via::Rpath) => {
+                    format!("remove the copy in {other}, or build with CUDA_LOCATE_RUNTIME=pin")
+                }
+                _ => format!(
+                    "build with CUDA_LOCATE_RUNTIME=rpath or pin, remove the copy in {other}, or {}",
+                    search_first(own)
+                ),
+            },
+            Self::PassRpathOn { other } => format!(
+                "remove the copy in {other}; or, if a dependency does the linking, call \
+                 cuda_locate::rpath() in the program's build.rs or set CUDA_LOCATE_RUNTIME=pin"
+            ),
+            Self::Relink { file, name } => format!(
+                "delete the one that is left over; to keep the first, run: ln -sf {} {}",
+                word(file),
+                word(name)
+            ),
+            Self::MakeLink { file, name } => format!("ln -s {} {}", word(file), word(name)),
+            Self::ReplaceFile => "delete or reinstall that file".to_owned(),
+            Self::Complete { library, other } => {
+                format!("install a {library} that has all its parts, or remove the one in {other}")
+            }
+            Self::Reinstall(library, folder) => {
+                format!("reinstall {library}, so that all of it lies in {folder}")
+            }
+            Self::Install(Some(name), variable) => {
+                format!("install {name}, or add its folder to {variable}")
+            }
+            Self::Install(None, variable) => format!(
+                "install the missing CUDA libraries, or add their folder to {variable} \
+                 (`cuda-locate env` prints it)"
+            ),
+        };
+        f.write_str(&text)
     }
 }
 
@@ -78,13 +104,15 @@ Self::Install(None, variable) => format!("install the missing CUDA libraries, or
 fn search_first(folder: &HostPath) -> String {
     let text = folder.to_string();
     if folder.is_windows() {
-        let quoted = text.replace('\'', "''");
+        let first = quoted(&format!("{text};"), true);
         return format!(
-            "put that folder first on PATH. PowerShell: $env:Path = '{quoted};' + $env:Path  \
+            "put that folder first on PATH. PowerShell: $env:Path = {first} + $env:Path  \
              cmd: set \"PATH={text};%PATH%\""
         );
     }
-    let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || "/._-+".contains(c));
-    let quoted = if is_plain { text } else { format!("'{}'", text.replace('\'', r"'\''")) };
-    format!("export LD_LIBRARY_PATH={quoted}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}")
+    format!("export LD_LIBRARY_PATH={}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}", word(folder))
+}
+
+fn word(path: &HostPath) -> String {
+    shell_word(&path.to_string(), path.is_windows())
 }

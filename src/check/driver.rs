@@ -44,11 +44,7 @@ impl Driver {
             kernel_version: None,
             is_stub: false,
             is_compat: false,
-            obstacle: process
-                .missing
-                .iter()
-                .only(|missing| missing.name == driver_name(reader, DRIVER))
-                .first_of(|missing| missing.obstacle.clone()),
+            obstacle: process.obstacle_to(&driver_name(reader, DRIVER)),
         };
         if !reader.host.windows {
             found.kernel_version = kernel_module(reader);
@@ -101,7 +97,7 @@ impl Driver {
                 "is {own}, but the kernel module is {kernel}: CUDA calls will fail with error 803"
             ));
         }
-        gpus::models(reader).iter().flatten().has(|model| model.contains(WITHOUT_COMPAT)).then(|| {
+        gpus::models(reader).iter().has(|model| model.contains(WITHOUT_COMPAT)).then(|| {
             format!("is the compatibility build {own}, which a {WITHOUT_COMPAT} GPU cannot use: CUDA calls will fail with error 804")
         })
     }
@@ -117,16 +113,13 @@ impl Driver {
         };
         let searched =
             joined(reader.paths_in(&Variable::LoaderPath), default_folders(reader).to_vec());
-        let is_damaged =
-            |file: &HostPath| reader.is_file(file) && usable(reader, file, Format::Elf).is_err();
-        let damaged = searched.iter().map(|folder| folder.join(&name)).first_that(is_damaged);
-        let obstacle =
-            damaged.map(|file| format!("{file} is empty or damaged")).or(self.obstacle.clone());
+        let obstacle = self.obstacle.as_deref();
         let copy = joined(joined(folders(reader), remote_folders(reader)), searched)
             .iter()
-            .map(|folder| folder.join(&name))
+            .list_of(|folder| folder.join(&name))
+            .items()
             .first_that(fits);
-        let cause = obstacle.as_deref().unwrap_or("the loader will not find it");
+        let cause = obstacle.unwrap_or("the loader will not find it");
         let message =
             format!("this machine has a GPU, but the driver's {name} will not load: {cause}");
         Some(match (copy, obstacle) {
@@ -177,12 +170,12 @@ impl Driver {
                     .push(Diagnostic::warning(Code::DriverMismatch, message, remove).at(path));
             }
         } else if has_device(reader) {
-            diagnostics.push_all(self.unreachable(reader));
+            diagnostics.push_some(self.unreachable(reader));
         }
 
         if let (Some(version), Some(release)) = (self.version(), release) {
             if !is_jetson(reader) {
-                diagnostics.push_all(age(reader, request, version, release));
+                diagnostics.push_some(age(reader, request, version, release));
             }
         }
     }
@@ -194,6 +187,7 @@ pub(crate) fn installed_version(reader: &Reader) -> Option<Version> {
 }
 
 /// What is wrong with that driver, whatever the toolkit. `None` if there is no sign of one.
+#[cfg(feature = "cli")]
 pub(crate) fn driver_faults(reader: &Reader) -> Option<Vec<Diagnostic>> {
     let (driver, mut diagnostics) = (installed(reader), Vec::new());
     driver.check(reader, &Request::default(), None, &mut diagnostics);

@@ -1,7 +1,7 @@
 //! Whether nvcc and the add-ons support the GPUs that are named or present.
 
 use super::other_toolkit;
-use crate::base::{Code, Diagnostic, List, Loops, Version, printable};
+use crate::base::{Code, Diagnostic, Loops, Version, printable};
 use crate::catalog::Variable;
 use crate::catalog::releases::{self, can_target};
 use crate::discover::gpus;
@@ -39,17 +39,19 @@ pub(super) fn check(
         } else {
             gpus::known_by_model(reader).0
         };
-        wanted.push_all(present.into_iter().map(|number| (number, None)));
+        for number in &present {
+            wanted.push((*number, None));
+        }
     }
     if let Some((number, named_by)) =
-        wanted.into_iter().first_that(|(number, by)| !can_target(release, *number, by.is_some()))
+        wanted.iter().first_that(|(number, by)| !can_target(release, *number, by.is_some()))
     {
         diagnostics.push(unsupported_gpu(
             reader,
             request,
             release,
             &releases::architectures(release),
-            number,
+            *number,
             named_by.as_ref(),
         ));
     }
@@ -63,7 +65,7 @@ pub(super) fn dropped(
 ) -> Option<Diagnostic> {
     let (add_on, version) = chosen.library.add_on().zip(chosen.version.as_ref())?;
     let ((major, minor), oldest) = add_on.gpu_floor.filter(|_| add_on.has_dropped(version, 0))?;
-    let gpu = gpus::known_by_model(reader).0.into_iter().first_that(|gpu| *gpu < oldest)?;
+    let gpu = *gpus::known_by_model(reader).0.iter().first_that(|gpu| **gpu < oldest)?;
     let message = format!(
         "{} {version} needs sm_{oldest} or newer, but this machine's GPU is sm_{gpu}",
         add_on.title
@@ -98,7 +100,9 @@ pub(crate) fn unsupported_gpu(
     let fits = |other: &Version| other != release && can_target(other, number, named_by.is_some());
     let able = releases::newest_first();
     let help = other_toolkit(reader, request, &fits).unwrap_or_else(|| {
-        match able.only(|other| releases::architectures(other).contains(&number)).first_that(fits) {
+        match able
+            .first_that(|other| releases::architectures(other).contains(&number) && fits(other))
+        {
             Some(other) => format!("install a toolkit that can, such as CUDA {other}"),
             None => "name another GPU in CUDA_COMPUTE_CAP, or install a newer toolkit".to_owned(),
         }

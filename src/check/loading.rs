@@ -1,7 +1,9 @@
 //! Compares what the loader will take with what was chosen.
 
+use std::slice::from_ref;
+
 use super::cures::Cure;
-use crate::base::{Code, Diagnostic, HostPath, List, Loops, printable, push_new};
+use crate::base::{Code, Diagnostic, HostPath, List, Loops, listed, printable, push_new};
 use crate::catalog::{AnyLibrary, Variable};
 use crate::libraries::shared::SharedLibrary;
 use crate::libraries::{LibraryName, LoadSet, Member, cuda_major, file_version};
@@ -21,7 +23,7 @@ impl<'r> Findings<'r> {
     }
 
     pub(super) fn into_diagnostics(self) -> Vec<Diagnostic> {
-        self.found.into_iter().map(|(_, diagnostic)| diagnostic).to_list()
+        self.found.items().list_of(|(_, diagnostic)| diagnostic)
     }
 
     /// `loaded` is what the program takes for the set's own library, and `without_rpath` what
@@ -43,7 +45,7 @@ impl<'r> Findings<'r> {
         };
         let members = load_set.open_members(process, index);
         let mut wrong: Vec<(&Member, Option<usize>)> = Vec::new();
-        for (member, loaded) in load_set.members.iter().zip(members) {
+        for (member, &loaded) in load_set.members.iter().zip(&members) {
             let opener_is_wrong =
                 wrong.iter().has(|(other, _)| other.shared.name == member.loaded_by);
             if opener_is_wrong || !self.is_right(process, load_set, &member.shared, loaded) {
@@ -124,7 +126,7 @@ impl<'r> Findings<'r> {
             None => name.clone(),
         };
         let mut names = vec![name.clone()];
-        names.push_all(member.map(|member| member.loaded_by.clone()));
+        names.push_some(member.map(|member| member.loaded_by.clone()));
         if let Some((path, via)) = loaded.and_then(|index| process.finding_of(index)) {
             let (message, cure) = if self.reader.real(&path.parent()).as_ref() == Some(folder) {
                 (
@@ -139,10 +141,15 @@ impl<'r> Findings<'r> {
                     Cure::unhide(folder, &path.parent(), via),
                 )
             };
-            return self.add(Code::HiddenLibrary, message, names, cure, &[&shared.file, &path]);
+            return self.add(
+                Code::HiddenLibrary,
+                message,
+                names,
+                cure,
+                &[shared.file.clone(), path],
+            );
         }
-        let missing = process.missing.iter().first_that(|missing| missing.name == *name);
-        let (message, cure) = match missing.and_then(|missing| missing.obstacle.as_ref()) {
+        let (message, cure) = match process.obstacle_to(name) {
             Some(obstacle) => (format!("{subject} will not load: {obstacle}"), Cure::ReplaceFile),
             None if !self.reader.is_file(&folder.join(name)) => (
                 format!("{subject} will not load: {folder} has no file of that name"),
@@ -157,7 +164,7 @@ impl<'r> Findings<'r> {
                 )
             }
         };
-        self.add(Code::NotLoadable, message, names, cure, &[&shared.file]);
+        self.add(Code::NotLoadable, message, names, cure, from_ref(&shared.file));
     }
 
     fn duplicates(
@@ -173,20 +180,16 @@ impl<'r> Findings<'r> {
         };
         let waiting =
             without_rpath.filter(|object| object.binary.name.as_ref() == Some(&shared.name));
-        let mut copies = Vec::from_iter(
-            waiting.and_then(|object| Some((object.path.clone()?, object.via, true))),
-        );
-        copies.push_all(
-            process
-                .private_folders(0)
-                .iter()
-                .map(|(folder, via)| (folder.join(&shared.name), *via, false)),
-        );
-        for entry in reader.loader_cache(&shared.name) {
+        let mut copies =
+            listed(waiting.and_then(|object| Some((object.path.clone()?, object.via, true))));
+        for (folder, via) in &process.private_folders(0) {
+            copies.push((folder.join(&shared.name), *via, false));
+        }
+        for entry in &reader.loader_cache(&shared.name) {
             copies.push((HostPath::unix(&entry.path), Via::Cache, false));
         }
         let is_other = |path: &HostPath| reader.real(path).is_some_and(|real| real != shared.file);
-        let Some((path, via, is_next)) = copies.into_iter().first_that(|(path, ..)| is_other(path))
+        let Some((path, via, is_next)) = copies.items().first_that(|(path, ..)| is_other(path))
         else {
             return;
         };
@@ -204,7 +207,13 @@ impl<'r> Findings<'r> {
             ),
             false => (format!("{name}: {own} has a harmless twin, {theirs}"), Cure::Nothing),
         };
-        self.add(Code::DuplicateLibrary, message, vec![name.clone()], cure, &[&shared.file, &path]);
+        self.add(
+            Code::DuplicateLibrary,
+            message,
+            vec![name.clone()],
+            cure,
+            &[shared.file.clone(), path],
+        );
     }
 
     /// The dependencies, such as zlib, that no finding has named yet.
@@ -217,7 +226,8 @@ impl<'r> Findings<'r> {
                 continue;
             }
             let user = process.path_of(missing.needed_by);
-            let cause = missing.obstacle.as_deref().unwrap_or("the loader will not find it");
+            let obstacle = process.obstacle_to(&missing.name);
+            let cause = obstacle.as_deref().unwrap_or("the loader will not find it");
             let message = format!(
                 "{} needs {name}, but {cause}",
                 user.as_ref().map_or("the program".to_owned(), HostPath::to_string)
@@ -227,8 +237,8 @@ impl<'r> Findings<'r> {
             let cure =
                 Cure::Install(LibraryName::owner(&name).is_none().then(|| name.clone()), variable);
             let mut names = vec![file_name.to_owned()];
-            names.push_all(user.as_ref().map(|user| user.name().to_owned()));
-            self.add(Code::NotLoadable, message, names, cure, &Vec::from_iter(&user));
+            names.push_some(user.as_ref().map(|user| user.name().to_owned()));
+            self.add(Code::NotLoadable, message, names, cure, user.as_slice());
             self.covered.push(file_name.to_owned());
         }
     }
@@ -240,7 +250,7 @@ impl<'r> Findings<'r> {
         message: String,
         names: Vec<String>,
         cure: Cure,
-        paths: &[&HostPath],
+        paths: &[HostPath],
     ) {
         let statement = (message.clone(), names);
         if let Some((_, old)) =
@@ -256,6 +266,6 @@ impl<'r> Findings<'r> {
         let mut new =
             Diagnostic::warning(code, message, cure.to_string()).note_if(cure == Cure::Nothing);
         new.statements.push(statement);
-        self.found.push((cure, paths.iter().copied().fold(new, Diagnostic::at)));
+        self.found.push((cure, new.at_all(paths)));
     }
 }

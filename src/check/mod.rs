@@ -9,6 +9,7 @@ mod loading;
 mod plugins;
 pub(crate) mod program;
 
+#[cfg(feature = "cli")]
 pub(crate) use driver::driver_faults;
 pub(crate) use gpu::unsupported_gpu;
 
@@ -42,31 +43,31 @@ pub(crate) fn run(
     choice::conflicts(reader, selection, &mut outcome.diagnostics);
     choice::mixed_versions(reader, selection, &mut outcome.diagnostics);
     if request.nvcc || request.is_viewed {
-        outcome.diagnostics.push_all(compiler::check(reader, selection));
+        outcome.diagnostics.push_some(compiler::check(reader, selection));
         gpu::check(reader, request, &selection.release, &mut outcome.diagnostics);
     }
     if !selection.libraries.is_empty() {
-        outcome.diagnostics.push_all(without_glibc(reader, Code::NotLoadable));
+        outcome.diagnostics.push_some(without_glibc(reader, Code::NotLoadable));
     }
     if reader.is_cross() {
         return outcome;
     }
 
-    outcome.diagnostics.push_all(
+    outcome.diagnostics.push_some(
         selection.libraries.iter().first_of(|chosen| gpu::dropped(reader, selection, chosen)),
     );
     let load_sets = selection.load_sets();
     let (mut process, loaded) = launch(reader, request, plan, &load_sets, true);
     let (bare, loaded_bare) = launch(reader, request, plan, &load_sets, false);
     let mut findings = loading::Findings::new(reader);
-    for ((load_set, index), bare_index) in load_sets.iter().zip(&loaded).zip(loaded_bare) {
+    for (load_set, (index, bare_index)) in load_sets.iter().zip(loaded.iter().zip(&loaded_bare)) {
         findings.examine(
             &mut process,
             load_set,
             *index,
             bare_index.and_then(|index| bare.objects.get(index)),
         );
-        outcome.loads.push_all(
+        outcome.loads.push_some(
             index.and_then(|index| process.file_of(index)).map(|file| (load_set.library, file)),
         );
     }
@@ -74,7 +75,7 @@ pub(crate) fn run(
     outcome.diagnostics.append(&mut findings.into_diagnostics());
 
     // Unless the program itself names the driver, the runtime opens it, and has other run paths.
-    let mut opener = loaded.iter().rev().first_of(|index| *index).unwrap_or(0);
+    let mut opener = loaded.iter().list_some(|index| *index).pop().unwrap_or(0);
     let mut driver = None;
     for library in AnyLibrary::ALL.iter().copied().only(|library| library.is_driver()) {
         let is_asked = selection.libraries.iter().has(|chosen| chosen.library == library);
@@ -85,7 +86,7 @@ pub(crate) fn run(
         }
         if is_asked || library == DRIVER {
             driver = process.open_first(opener, &names);
-            outcome.loads.push_all(
+            outcome.loads.push_some(
                 driver.and_then(|index| process.file_of(index)).map(|file| (library, file)),
             );
         }
@@ -114,7 +115,7 @@ fn launch<'r>(
     load_sets: &[&LoadSet],
     with_rpath: bool,
 ) -> (Process<'r>, Vec<Option<usize>>) {
-    let folders: Vec<&str> = plan.run_folders.iter().map(HostPath::as_str).to_list();
+    let folders = plan.run_folders.iter().list_of(|folder| folder.as_str().to_owned());
     let list = (with_rpath && !folders.is_empty()).then(|| folders.join(":"));
     let (rpath, runpath) = if plan.is_inherited { (list, None) } else { (None, list) };
     let mut process = Process::start(
@@ -138,7 +139,7 @@ fn launch<'r>(
                 if with_rpath
                     && (plan.is_inherited || !on_library_path(&process, reader, &unversioned)) =>
             {
-                needed.iter().rev().map(|path| process.open(0, path)).last().flatten()
+                needed.iter().rev().list_of(|path| process.open(0, path)).pop().flatten()
             }
             _ => process.open_first(0, &[unversioned, load_set.shared.name.clone()]),
         });

@@ -1,8 +1,10 @@
 //! Plugins that an install lacks: the loader borrows them from another, or the library fails.
 
+use std::slice::from_ref;
+
 use super::cures::Cure;
 use super::loading::Findings;
-use crate::base::{Code, List, Loops, printable, push_new};
+use crate::base::{Code, Loops, printable, push_new};
 use crate::catalog::{AnyLibrary, Naming};
 use crate::libraries::{LibraryName, LoadSet, file_version, shared_libraries};
 use crate::loader::Process;
@@ -27,17 +29,19 @@ impl Findings<'_> {
             stems.push(pattern.to_owned());
         } else if !stems.is_empty() {
             let mut names = Vec::new();
-            for (folder, _) in process.private_folders(index) {
-                names.push_all(
-                    shared_libraries(reader, &folder, pattern)
-                        .iter()
-                        .map(|path| path.name().to_owned()),
-                );
+            for (folder, _) in &process.private_folders(index) {
+                for path in &shared_libraries(reader, folder, pattern) {
+                    names.push(path.name().to_owned());
+                }
             }
             let start = format!("lib{library}_*");
-            names.push_all(reader.loader_cache(&start).into_iter().map(|entry| entry.name));
-            for name in names.iter().filter_map(|name| LibraryName::parse(name)) {
-                push_new(&mut stems, name.stem.to_owned());
+            for entry in &reader.loader_cache(&start) {
+                names.push(entry.name.clone());
+            }
+            for name in &names {
+                if let Some(name) = LibraryName::parse(name) {
+                    push_new(&mut stems, name.stem.to_owned());
+                }
             }
         }
 
@@ -69,13 +73,19 @@ impl Findings<'_> {
                         self.describe(&path)
                     );
                     let cure = Cure::Complete { library, other: path.parent() };
-                    self.add(Code::HiddenLibrary, message, names, cure, &[&shared.file, &path]);
+                    self.add(
+                        Code::HiddenLibrary,
+                        message,
+                        names,
+                        cure,
+                        &[shared.file.clone(), path],
+                    );
                 }
                 None if rank < load_set.parts().map_or(1, |parts| parts.constant) => {
                     let message =
                         format!("{own} opens {name} at run time, and there is no usable one");
                     let cure = Cure::Reinstall(library, shared.folder.clone());
-                    self.add(Code::NotLoadable, message, names, cure, &[&shared.file]);
+                    self.add(Code::NotLoadable, message, names, cure, from_ref(&shared.file));
                 }
                 _ => continue,
             }

@@ -121,17 +121,17 @@ pub(crate) fn start<'r>(
         .iter()
         .only(|(folder, _)| folder.as_str().ends_with(OutFolder::Open.path()))
     {
-        for supplied in reader.matching(folder, "lib*.so") {
+        for supplied in &reader.matching(folder, "lib*.so") {
             process.open(0, supplied.name());
         }
     }
     let mut next = 0;
     while let Some(binary) = process.objects.get(next).map(|object| object.binary.clone()) {
-        binary
-            .delayed
-            .iter()
-            .only(|name| !is_always_there(name))
-            .each(|name| _ = process.open(next, name));
+        for name in &binary.delayed {
+            if !is_always_there(name) {
+                process.open(next, name);
+            }
+        }
         next += 1;
     }
     process

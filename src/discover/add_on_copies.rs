@@ -45,7 +45,7 @@ pub(crate) fn add_on_copies(
 ) -> Vec<AddOnCopy> {
     let (mut copies, mut versions) = (Vec::new(), Vec::new());
     for place in places {
-        for copy in copies_in(reader, library, place) {
+        for copy in copies_in(reader, library, place).items() {
             let index = if by_version {
                 rank_newest_first(&mut versions, copy.version.clone())
             } else {
@@ -66,7 +66,7 @@ fn copies_in(reader: &Reader, library: AnyLibrary, place: &AddOnPlace) -> Vec<Ad
         .iter()
         .only(|folder| reader.is_file(&folder.join(library.row().header)))
     {
-        headers.push_all(
+        headers.push_some(
             header_version(reader, library, folder)
                 .map(|(header, version)| (header, version, folder.clone())),
         );
@@ -86,7 +86,7 @@ fn copies_in(reader: &Reader, library: AnyLibrary, place: &AddOnPlace) -> Vec<Ad
         fault,
     };
     let mut copies = Vec::new();
-    for shared in found {
+    for shared in found.items() {
         let own = shared.version.clone().or_else(|| named_version(library, &shared.name));
         let pair = headers
             .iter()

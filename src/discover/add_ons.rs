@@ -83,10 +83,12 @@ impl<'r> AddOnSearch<'r> {
         }
         // Headers and library named apart are meant to go together.
         if let Some(named) = headers.first() {
-            for place in libraries.iter_mut().chain(&mut prefixes) {
+            let pair = |place: &mut AddOnPlace| {
                 place.folders.include =
                     joined(named.folders.include.clone(), place.folders.include.clone());
-            }
+            };
+            libraries.iter_mut().each(pair);
+            prefixes.iter_mut().each(pair);
         }
         headers.keep(|place| {
             libraries.is_empty() && prefixes.is_empty() || self.holds_library(&place.folders)
@@ -101,17 +103,19 @@ impl<'r> AddOnSearch<'r> {
     }
 
     fn in_system(&mut self, _: Option<&Toolkit>) -> Vec<AddOnPlace> {
-        let prefixes = system::SHARED_PREFIXES.iter().filter_map(|path| self.reader.absolute(path));
-        self.in_homes(&Origin::System, prefixes.map(AddOnHome::Prefix).to_list())
+        let homes = system::SHARED_PREFIXES
+            .iter()
+            .list_some(|path| Some(AddOnHome::Prefix(self.reader.absolute(path)?)));
+        self.in_homes(&Origin::System, homes)
     }
 
     fn in_environment(&mut self, _: Option<&Toolkit>) -> Vec<AddOnPlace> {
         let mut found = Vec::new();
-        for variable in [Variable::VirtualEnv, Variable::CondaPrefix] {
-            if let Some(prefix) = self.reader.path_in(&variable) {
+        for variable in &[Variable::VirtualEnv, Variable::CondaPrefix] {
+            if let Some(prefix) = self.reader.path_in(variable) {
                 let mut homes = wheels::add_on_homes(self.reader, &prefix, self.add_on);
                 homes.insert(0, AddOnHome::Prefix(prefix));
-                found.append(&mut self.in_homes(&Origin::Environment(variable), homes));
+                found.append(&mut self.in_homes(&Origin::Environment(variable.clone()), homes));
             }
         }
         found
@@ -121,18 +125,18 @@ impl<'r> AddOnSearch<'r> {
         let (reader, mut homes) = (self.reader, Vec::new());
         for name in self.add_on.folder_names {
             for &layout in &LAYOUTS {
-                homes.push_all(
-                    layout
+                homes.append(
+                    &mut layout
                         .standard_add_on_folders(reader, name)
-                        .into_iter()
-                        .map(AddOnHome::Matches),
+                        .items()
+                        .list_of(AddOnHome::Matches),
                 );
             }
         }
         let mut found = self.in_homes(&Origin::StandardFolder, homes);
         // NVIDIA's instructions for a zip have it unpacked anywhere and its DLLs' folder put on PATH.
         if reader.host.windows {
-            for folder in reader.search_path() {
+            for folder in reader.search_path().items() {
                 if !shared_libraries(reader, &folder, self.library.name()).is_empty() {
                     found.append(&mut self.around(&Origin::Path, &folder));
                 }
@@ -144,32 +148,30 @@ impl<'r> AddOnSearch<'r> {
     fn in_other_tools_folders(&mut self, _: Option<&Toolkit>) -> Vec<AddOnPlace> {
         let (reader, told, mut found) = (self.reader, self.empty.len(), Vec::new());
         let headers = [Variable::IncludePath, Variable::CxxIncludePath, Variable::MsvcIncludePath];
-        let headers = headers.iter().flat_map(|name| reader.paths_in(name)).to_list();
+        let headers = headers.iter().list_all(|name| reader.paths_in(name));
         let mut folders = Vec::new();
-        for name in [Variable::LinkerPath, Variable::CmakePrefixPath, Variable::LoaderPath] {
-            let origin = Origin::SearchPath(name.clone());
-            for folder in reader.paths_in(&name) {
-                folders.push((origin.clone(), folder, name == Variable::CmakePrefixPath));
+        for name in &[Variable::LinkerPath, Variable::CmakePrefixPath, Variable::LoaderPath] {
+            for folder in reader.paths_in(name).items() {
+                folders.push((Origin::SearchPath(name.clone()), folder));
             }
         }
-        for entry in reader.loader_cache(&format!("lib{}.so*", self.library)) {
-            folders.push((Origin::LoaderCache, HostPath::unix(&entry.path).parent(), false));
+        for entry in &reader.loader_cache(&format!("lib{}.so*", self.library)) {
+            folders.push((Origin::LoaderCache, HostPath::unix(&entry.path).parent()));
         }
-        for (origin, folder, is_prefix) in folders {
-            if is_prefix {
-                found.append(&mut self.in_prefix(&origin, &folder, false));
+        for (origin, folder) in &folders {
+            if *origin == Origin::SearchPath(Variable::CmakePrefixPath) {
+                found.append(&mut self.in_prefix(origin, folder, false));
             } else if self.holds_library(&Folders::flat(folder.clone())) {
-                found.append(&mut self.around(&origin, &folder));
+                found.append(&mut self.around(origin, folder));
             }
         }
-        found.iter_mut().each(|place| place.folders.include.extend_from_slice(&headers));
-        for (origin, place) in environments::all(reader) {
+        found.iter_mut().each(|place| place.folders.include.push_all(&headers));
+        for (origin, place) in environments::all(reader).items() {
             let mut homes = wheels::add_on_homes(reader, &place, self.add_on);
-            for prefix in [place.join(conda::PIXI_ENVIRONMENT), place] {
-                homes.push_all(
-                    (Packages::of_prefix(reader, &prefix) != Packages::None)
-                        .then_some(AddOnHome::Prefix(prefix)),
-                );
+            for prefix in &[place.join(conda::PIXI_ENVIRONMENT), place] {
+                if Packages::of_prefix(reader, prefix) != Packages::None {
+                    homes.push(AddOnHome::Prefix(prefix.clone()));
+                }
             }
             found.append(&mut self.in_homes(&origin, homes));
         }
@@ -180,7 +182,7 @@ impl<'r> AddOnSearch<'r> {
 
     fn in_homes(&mut self, origin: &Origin, homes: Vec<AddOnHome>) -> Vec<AddOnPlace> {
         let mut found = Vec::new();
-        for home in homes {
+        for home in homes.items() {
             match home {
                 AddOnHome::Prefix(prefix) => {
                     found.append(&mut self.in_prefix(origin, &prefix, false))
@@ -190,7 +192,7 @@ impl<'r> AddOnSearch<'r> {
                 }
                 AddOnHome::Matches((base, pattern)) => {
                     let prefixes = self.reader.folders(&base, &pattern);
-                    self.empty.push_all(prefixes.is_empty().then(|| base.join(&pattern)));
+                    self.empty.push_some(prefixes.is_empty().then(|| base.join(&pattern)));
                     prefixes
                         .iter()
                         .each(|prefix| found.append(&mut self.in_prefix(origin, prefix, false)));
@@ -223,13 +225,13 @@ impl<'r> AddOnSearch<'r> {
             }
             // Some installers keep a build for each CUDA release, in folders such as `lib/12.9`.
             let packaged = format!("lib{}", self.library.name());
-            for parent in plain.lib.iter().flat_map(|lib| [lib.clone(), lib.join(&packaged)]) {
-                for folder in reader.matching(&parent, "[0-9]*").iter().rev() {
+            for parent in &plain.lib.iter().list_all(|lib| vec![lib.clone(), lib.join(&packaged)]) {
+                for folder in reader.matching(parent, "[0-9]*").iter().rev() {
                     let Some(release) = Version::parse(folder.name()) else { continue };
                     let mut folders = prefix::variant_of(reader, &root, folder.name());
                     folders
                         .extend(reader.real_folder(folder).map(Folders::flat).unwrap_or_default());
-                    folders.include.extend_from_slice(&plain.include);
+                    folders.include.push_all(&plain.include);
                     if self.holds_library(&folders) {
                         found.push(AddOnPlace::new(origin, &root, folders, Some(release)));
                     }
@@ -256,13 +258,8 @@ impl<'r> AddOnSearch<'r> {
             prefix.as_ref().map(|prefix| self.in_prefix(origin, prefix, false)).unwrap_or_default();
         let Some(folder) = reader.real(&folder) else { return found };
 
-        let lists = |place: &AddOnPlace| {
-            place
-                .folders
-                .lists()
-                .iter()
-                .has(|list| list.iter().has(|own| own.below(&folder).is_some()))
-        };
+        let lists =
+            |place: &AddOnPlace| place.folders.all().iter().has(|own| own.below(&folder).is_some());
         if found.iter().has(lists) {
             found.keep(lists);
         } else {

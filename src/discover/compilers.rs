@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::base::{HostPath, Loops, Version, rank_newest_first};
+use crate::base::{HostPath, List, Loops, Version, lesser, rank_newest_first};
 use crate::machine::Reader;
 
 const CONDA: &str = "-conda-linux-gnu-";
@@ -21,7 +21,8 @@ pub(crate) fn installed(reader: &Reader) -> Vec<HostPath> {
         for path in reader
             .search_path()
             .iter()
-            .flat_map(|folder| reader.matching(folder, &format!("{prefix}{name}*")))
+            .list_all(|folder| reader.matching(folder, &format!("{prefix}{name}*")))
+            .items()
         {
             let suffix = path.name().get(prefix.len() + name.len()..).unwrap_or_default();
             let version = Version::parse(suffix.trim_start_matches('-'));
@@ -34,6 +35,7 @@ pub(crate) fn installed(reader: &Reader) -> Vec<HostPath> {
 }
 
 /// Those that conda has put into the environment `root`, which is on `PATH` only while it is active.
+#[cfg(feature = "kernels")]
 pub(crate) fn in_environment(reader: &Reader, root: &HostPath) -> Vec<HostPath> {
     reader.matching(&root.join("bin"), &format!("{}{CONDA}g++", reader.target.processor.name))
 }
@@ -48,5 +50,11 @@ pub(crate) fn oldest_gcc(reader: &Reader) -> Option<u32> {
         let keep = |line: &str| Some(Version::leading(line)?.to_string());
         Some(Version::leading(&reader.ask(path, &["-dumpversion"], ANSWER_TIME, &keep))?.major())
     };
-    installed(reader).iter().only(|path| path.name().starts_with("g++")).filter_map(major).min()
+    let mut oldest = None;
+    for path in &installed(reader) {
+        if path.name().starts_with("g++") {
+            oldest = lesser(oldest, major(path));
+        }
+    }
+    oldest
 }

@@ -3,7 +3,7 @@
 use super::data_folder::installs_folder;
 use super::layouts::{conda, is_environment, wheels};
 use super::origin::Origin;
-use crate::base::{HostPath, List, Loops, Version};
+use crate::base::{HostPath, List, Loops, Version, joined, listed};
 use crate::catalog::{Variable, system};
 use crate::machine::Reader;
 
@@ -16,7 +16,7 @@ pub(super) fn all(reader: &Reader) -> Vec<(Origin, HostPath)> {
     let mut found: Vec<(Origin, HostPath)> = Vec::new();
     let mut add = |origin: Origin, place: &HostPath| {
         if let Some(real) =
-            reader.real_folder(place).filter(|real| found.iter().all(|(_, old)| old != real))
+            reader.real_folder(place).filter(|real| !found.iter().has(|(_, old)| old == real))
         {
             found.push((origin, real));
         }
@@ -24,7 +24,7 @@ pub(super) fn all(reader: &Reader) -> Vec<(Origin, HostPath)> {
     // This covers a venv that a Dockerfile names on PATH alone, and pip's and uv's isolated builds.
     let (mut prefixes, is_shared) =
         (Vec::new(), |prefix: &HostPath| system::SHARED_PREFIXES.contains(&prefix.as_str()));
-    for folder in reader.search_path() {
+    for folder in reader.search_path().items() {
         let is_inner = folder.is_named("bin") || folder.is_named("Scripts");
         prefixes.push(if is_inner { folder.parent() } else { folder });
     }
@@ -33,27 +33,28 @@ pub(super) fn all(reader: &Reader) -> Vec<(Origin, HostPath)> {
             add(Origin::EnvironmentOnPath, prefix);
         }
     }
-    for folder in projects(reader) {
+    for folder in &projects(reader) {
         IN_PROJECT.iter().each(|name| add(Origin::Project, &folder.join(name)));
     }
     own_installs(reader).iter().each(|folder| add(Origin::DataFolder, folder));
-    for folder in reader.paths_in(&Variable::PythonPath) {
-        add(Origin::SearchPath(Variable::PythonPath), &folder);
+    for folder in &reader.paths_in(&Variable::PythonPath) {
+        add(Origin::SearchPath(Variable::PythonPath), folder);
     }
     let mut pythons = match reader.host.windows {
         true => reader
             .path_in(&Variable::AppData)
             .map(|data| reader.folders(&data, "Python/Python3*/site-packages"))
             .unwrap_or_default(),
-        false => Vec::from_iter(
+        false => listed(
             reader
                 .path_in(&Variable::PythonUserBase)
                 .or_else(|| Some(reader.home()?.join(".local"))),
         ),
     };
-    pythons.push_all(prefixes.into_iter().only(|prefix| wheels::has_sites(reader, prefix)));
-    pythons.push_all(
-        system::SHARED_PREFIXES.iter().rev().filter_map(|prefix| reader.absolute(prefix)),
+    prefixes.keep(|prefix| wheels::has_sites(reader, prefix));
+    pythons.append(&mut prefixes);
+    pythons.append(
+        &mut system::SHARED_PREFIXES.iter().rev().list_some(|prefix| reader.absolute(prefix)),
     );
     pythons.iter().each(|prefix| add(Origin::SitePackages, prefix));
     found
@@ -61,15 +62,16 @@ pub(super) fn all(reader: &Reader) -> Vec<(Origin, HostPath)> {
 
 /// Of two installs of one release, the one with the longer name holds more.
 fn own_installs(reader: &Reader) -> Vec<HostPath> {
-    let (mut all, mut lengths) = (Vec::new(), Vec::new());
-    for folder in
-        installs_folder(reader).map(|folder| reader.folders(&folder, "*")).unwrap_or_default()
+    let rank = |folder: &HostPath| {
+        (Version::leading(folder.name().trim_start_matches("cuda-")), folder.name().len())
+    };
+    let mut all: Vec<HostPath> = Vec::new();
+    for folder in installs_folder(reader)
+        .map(|folder| reader.folders(&folder, "*"))
+        .unwrap_or_default()
+        .items()
     {
-        let key =
-            (Version::leading(folder.name().trim_start_matches("cuda-")), folder.name().len());
-        let place = lengths.partition_point(|other| *other >= key);
-        lengths.insert(place, key);
-        all.insert(place, folder);
+        all.insert(all.partition_point(|other| rank(other) >= rank(&folder)), folder);
     }
     all
 }
@@ -78,11 +80,8 @@ fn own_installs(reader: &Reader) -> Vec<HostPath> {
 fn projects(reader: &Reader) -> Vec<HostPath> {
     let out_dir = reader.machine.value(&Variable::OutDir).and_then(|path| reader.absolute(path));
     let here = reader.machine.working_folder.as_ref().map(|_| reader.path("."));
-    let mut found = Vec::new();
-    for start in out_dir.iter().chain(&here) {
-        let above = |folder: &HostPath| (!folder.is_root()).then(|| folder.parent());
-        found.push_all(std::iter::successors(Some(start.clone()), above));
-    }
+    let mut found =
+        joined(listed(out_dir), listed(here.clone())).iter().list_all(HostPath::ancestors);
     found.keep(|folder| {
         IN_PROJECT.iter().has(|name| reader.is_folder(&folder.join(name)))
             && (Some(folder) == here.as_ref()

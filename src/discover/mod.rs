@@ -25,7 +25,7 @@ pub(crate) use origin::Origin;
 pub(crate) use release::header_release;
 pub(crate) use toolkit::Toolkit;
 
-use crate::base::{Diagnostic, HostPath, List, Loops, joined, rank_newest_first};
+use crate::base::{Diagnostic, HostPath, List, Loops, joined, listed, rank_newest_first};
 use crate::catalog::{Holds, TOOLKIT_VARIABLES, Variable};
 use crate::machine::Reader;
 
@@ -96,7 +96,7 @@ impl<'r> Search<'r> {
                 continue;
             };
             self.steps = later;
-            for candidate in step(self.reader) {
+            for candidate in step(self.reader).items() {
                 match &candidate.found {
                     Ok(toolkit) if toolkit.nvcc.is_err() => self.without_nvcc.push(candidate),
                     _ => self.ready.push(candidate),
@@ -123,7 +123,7 @@ impl<'r> Search<'r> {
 /// A candidate for each toolkit, or one that says that `place` has none.
 fn candidates(origin: Origin, toolkits: Vec<Toolkit>, place: &str) -> Vec<Candidate> {
     let mut found = Vec::new();
-    for toolkit in toolkits {
+    for toolkit in toolkits.items() {
         found.push(Candidate { origin: origin.clone(), found: Ok(Rc::new(toolkit)) });
     }
     if found.is_empty() {
@@ -139,7 +139,7 @@ fn wheels_in(reader: &Reader, variable: &Variable, origin: Origin) -> Vec<Candid
 
 fn in_prefix(reader: &Reader, prefix: Option<HostPath>, origin: Origin) -> Vec<Candidate> {
     let Some(prefix) = prefix else { return Vec::new() };
-    candidates(origin, Vec::from_iter(toolkit_at(reader, &prefix)), prefix.as_str())
+    candidates(origin, listed(toolkit_at(reader, &prefix)), prefix.as_str())
 }
 
 fn virtual_environment(reader: &Reader) -> Vec<Candidate> {
@@ -186,22 +186,21 @@ fn default(reader: &Reader) -> Vec<Candidate> {
 
 fn the_rest(reader: &Reader) -> Vec<Candidate> {
     let (mut places, mut tried) = (Vec::new(), Vec::new());
-    for variable in reader.variables_like(windows::RELEASE_VARIABLES) {
+    for variable in reader.variables_like(windows::RELEASE_VARIABLES).items() {
         let named = reader
             .path_in(&variable)
             .and_then(|path| variables::toolkits_named(reader, &path).0.pop());
-        places.push_all(named.map(|toolkit| (Origin::Release(variable), toolkit.root)));
+        places.push_some(named.map(|toolkit| (Origin::Release(variable), toolkit.root)));
     }
-    for (base, pattern) in LAYOUTS.iter().flat_map(|layout| layout.standard_folders(reader)) {
-        reader
-            .folders(&base, &pattern)
-            .into_iter()
-            .each(|folder| places.push((Origin::StandardFolder, folder)));
-        tried.push(base.join(&pattern).as_str().to_owned());
+    for (base, pattern) in &LAYOUTS.iter().list_all(|layout| layout.standard_folders(reader)) {
+        for folder in reader.folders(base, pattern).items() {
+            places.push((Origin::StandardFolder, folder));
+        }
+        tried.push(base.join(pattern).as_str().to_owned());
     }
 
     let (mut found, mut releases) = (Vec::new(), Vec::new());
-    for (origin, place) in places {
+    for (origin, place) in places.items() {
         if let Some(toolkit) = toolkit_at(reader, &place) {
             let index = rank_newest_first(&mut releases, toolkit.release.clone());
             found.insert(index, Candidate { origin, found: Ok(Rc::new(toolkit)) });
@@ -218,8 +217,8 @@ fn the_rest(reader: &Reader) -> Vec<Candidate> {
 
 fn not_activated(reader: &Reader) -> Vec<Candidate> {
     let mut found = Vec::new();
-    for (origin, place) in environments::all(reader) {
-        for toolkit in layouts::in_environment(reader, &place) {
+    for (origin, place) in environments::all(reader).items() {
+        for toolkit in layouts::in_environment(reader, &place).items() {
             found.push(Candidate { origin: origin.clone(), found: Ok(Rc::new(toolkit)) });
         }
     }

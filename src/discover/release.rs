@@ -1,7 +1,7 @@
 //! A toolkit's release, told from files alone.
 
 use super::toolkit::Toolkit;
-use crate::base::{HostPath, Loops, Version};
+use crate::base::{HostPath, List, Loops, Version};
 use crate::catalog::{AnyLibrary, Numbering, RELEASE_MACROS};
 use crate::libraries::{Folders, LibraryName, file_version, shared_libraries};
 use crate::machine::Reader;
@@ -56,7 +56,7 @@ fn from_libraries(reader: &Reader, folders: &Folders) -> Option<Version> {
         let tells_minor = library.row().numbering == Numbering::ToolkitRelease;
         let mut newest = None;
         for folder in &folders.shared {
-            for file in shared_libraries(reader, folder, library.name()) {
+            for file in shared_libraries(reader, folder, library.name()).items() {
                 let Some(name) = LibraryName::parse(file.name()) else { continue };
                 let named =
                     name.cuda_major().map(|major| match (major, name.suffix.parse::<u32>()) {

@@ -5,7 +5,7 @@ use std::fmt;
 use super::layouts::{Layout, nvidia, prefix};
 use super::nvcc::{NoNvcc, Nvcc};
 use super::{is_unfinished, release};
-use crate::base::{HostPath, List, Loops, Version, after_space};
+use crate::base::{HostPath, List, Loops, Version, after_space, listed};
 use crate::binary::Format;
 use crate::catalog::{AnyLibrary, Kind, RUNTIME};
 use crate::libraries::{FolderKind, Folders, Packages, usable};
@@ -92,19 +92,17 @@ impl Toolkit {
     }
 
     pub(crate) fn libdevice(&self, reader: &Reader) -> Option<HostPath> {
-        let places = |home: &HostPath| {
-            prefix::LIBDEVICE
-                .iter()
-                .map(move |folder| home.join(folder).join("libdevice.10.bc"))
-                .to_list()
-        };
-        self.prefixes.iter().flat_map(places).first_that(|file| reader.is_file(file))
+        let folders = self
+            .prefixes
+            .iter()
+            .list_all(|home| prefix::LIBDEVICE.iter().list_of(|folder| home.join(folder)));
+        reader.first_file(&folders, "libdevice.10.bc")
     }
 
     pub(crate) fn program_folders(&self) -> Vec<HostPath> {
-        let mut folders = Vec::from_iter(self.nvcc.as_ref().ok().map(|nvcc| nvcc.program.parent()));
+        let mut folders = listed(self.nvcc.as_ref().ok().map(|nvcc| nvcc.program.parent()));
         for prefix in &self.prefixes {
-            folders.push_all(["bin", prefix::SANITIZER].iter().map(|name| prefix.join(name)));
+            folders.push_all(&[prefix.join("bin"), prefix.join(prefix::SANITIZER)]);
         }
         folders
     }

@@ -4,7 +4,7 @@ use super::layouts::{flat, is_stand_in, prefix, split, toolkit_at, toolkits_in, 
 use super::origin::{Nothing, Origin};
 use super::toolkit::Toolkit;
 use super::{Candidate, candidates, first_on_path, nvcc};
-use crate::base::{Code, Diagnostic, HostPath, List, Loops, printable};
+use crate::base::{Code, Diagnostic, HostPath, List, Loops, listed, printable, unquoted};
 use crate::catalog::{Holds, Variable};
 use crate::libraries::FolderKind;
 use crate::machine::Reader;
@@ -20,17 +20,9 @@ pub(super) struct Value<'r> {
 
 impl<'r> Value<'r> {
     pub(super) fn read(reader: &Reader<'r>, variable: &Variable, holds: Holds) -> Option<Self> {
-        let text = reader
-            .variable(variable)
-            .filter(|text| !text.trim_matches([' ', '"', '\'']).is_empty())?;
+        let text = reader.variable(variable).filter(|text| !unquoted(text).is_empty())?;
         let whole = reader.typed_path(text).filter(|path| reader.real(path).is_some());
-        let mut paths = Vec::from_iter(whole.clone());
-        if whole.is_none() {
-            paths.push_all(
-                text.split([';', reader.host.list_separator()])
-                    .filter_map(|entry| reader.typed_path(entry)),
-            );
-        }
+        let paths = if whole.is_some() { listed(whole.clone()) } else { reader.paths_in(variable) };
         let plain = !text.contains(['"', '\'', '~']) && text == text.trim();
         let repaired =
             !plain || whole.is_none() && !matches!(holds, Holds::Prefixes | Holds::SearchPath);
@@ -51,9 +43,7 @@ impl<'r> Value<'r> {
         let name = &self.variable;
         let message = format!("{name} names nothing usable: {}", self.fault(reader, title));
         let help = format!("unset {name}, or set it to the absolute path of {title}'s folder");
-        self.paths
-            .iter()
-            .fold(Diagnostic::warning(Code::BadVariable, message, help), Diagnostic::at)
+        Diagnostic::warning(Code::BadVariable, message, help).at_all(&self.paths)
     }
 
     pub(super) fn repair(&self, meant: &HostPath) -> Diagnostic {
@@ -79,7 +69,7 @@ pub(super) fn toolkits_named(reader: &Reader, path: &HostPath) -> (Vec<Toolkit>,
     let folder = if reader.is_file(path) { path.parent() } else { path.clone() };
     let real = reader.real(&folder).unwrap_or(folder.clone());
     let is_own = |toolkit: &Toolkit| {
-        toolkit.folders.lists().iter().has(|list| list.contains(&real))
+        toolkit.folders.all().contains(&real)
             || prefix::is_usual_folder(&folder)
             || FolderKind::of(&folder) == FolderKind::Stubs
             || is_stand_in(&real)
@@ -91,7 +81,7 @@ pub(super) fn toolkits_named(reader: &Reader, path: &HostPath) -> (Vec<Toolkit>,
             enclosing => flat::toolkit(reader, &folder)
                 .or(enclosing.filter(|toolkit| !toolkit.layout.is_in_system())),
         };
-    (Vec::from_iter(toolkit), true)
+    (listed(toolkit), true)
 }
 
 /// The candidates that `variable` gives. `diagnostics` gets what there is to say about its value.
@@ -117,19 +107,22 @@ pub(super) fn toolkits(
     }
     let Some(first) = toolkits.first() else {
         // A binding variable's fault is the error itself.
-        diagnostics.push_all((!origin.is_binding()).then(|| value.unusable(reader, "CUDA")));
+        diagnostics.push_some((!origin.is_binding()).then(|| value.unusable(reader, "CUDA")));
         return vec![Candidate { origin, found: Err(value.fault(reader, "CUDA")) }];
     };
-    diagnostics.push_all(value.repaired.then(|| value.repair(&first.root)));
+    diagnostics.push_some(value.repaired.then(|| value.repair(&first.root)));
     candidates(origin, toolkits, "")
 }
 
 /// The compiler in a command such as `nvcc`, `ccache nvcc` or `/opt/cuda/bin/nvcc -ccbin g++`.
 fn compiler_in(reader: &Reader, command: &str) -> Option<HostPath> {
     // Every other piece lies within quotes.
-    let pieces = command.split(['"', '\'']).enumerate();
-    let words = pieces.flat_map(|(index, piece)| piece.split(move |c| index % 2 == 0 && c == ' '));
-    let path = match words.first_that(|word| word.contains("nvcc"))? {
+    let (mut words, mut is_quoted) = (Vec::new(), false);
+    for piece in command.split(['"', '\'']) {
+        words.append(&mut if is_quoted { vec![piece] } else { piece.split(' ').to_list() });
+        is_quoted = !is_quoted;
+    }
+    let path = match *words.iter().first_that(|word| word.contains("nvcc"))? {
         "nvcc" | "nvcc.exe" => nvcc::on_path(reader).first().cloned(),
         name if !name.contains(['/', '\\']) => reader.programs(name).first().cloned(),
         path => reader.typed_path(path),

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use super::gpu_flags::in_flags;
 use super::{Kernels, host, stamp};
 use crate::api::Cuda;
 use crate::base::{Code, Diagnostic, Error};
@@ -13,7 +14,7 @@ use crate::discover::gpus;
 use crate::discover::layouts::driver::{JETSON_TARGET, is_jetson};
 use crate::machine::{Reader, run_briefly};
 use crate::request::Request;
-use crate::request::gpus::{Architecture, GpuEntry, NamedBy, in_flags, parse};
+use crate::request::gpus::{Architecture, GpuEntry, NamedBy, parse};
 
 /// nvcc answers in 4 ms, but may have to come from a slow network disk first.
 const ANSWER_TIME: Duration = Duration::from_secs(20);

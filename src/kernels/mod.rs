@@ -4,6 +4,7 @@ mod architectures;
 mod compiled;
 pub(crate) mod cxx_runtime;
 mod gencode;
+mod gpu_flags;
 pub(crate) mod host;
 mod inputs;
 mod jobs;

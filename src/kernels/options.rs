@@ -3,13 +3,13 @@
 use std::path::Path;
 use std::process::Command;
 
+use super::gpu_flags::in_flags;
 use super::nvcc::for_nvcc;
 use super::session::{Session, Unit};
 use super::{Output, host, stamp};
 use crate::base::Error;
 use crate::catalog::Variable;
 use crate::output::files;
-use crate::request::gpus::in_flags;
 
 /// What nvcc and the host compiler read from the environment, beside [`host::inherited_flags`].
 const INHERITED: [Variable; 5] = [

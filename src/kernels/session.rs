@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::path::PathBuf;
 
+use super::gpu_flags::{GpuFlags, in_flags};
 use super::host::HostCompiler;
 use super::inputs::Inputs;
 use super::nvcc::for_nvcc;
@@ -11,7 +12,7 @@ use crate::base::{Code, Diagnostic, Error, Severity, printable};
 use crate::link::OutFolder;
 use crate::machine::Reader;
 use crate::output::{Cargo, files};
-use crate::request::gpus::{Architecture, GpuEntry, GpuFlags, in_flags, parse};
+use crate::request::gpus::{Architecture, GpuEntry, parse};
 
 pub(super) struct Session<'s> {
     pub(super) reader: &'s Reader<'s>,

@@ -2,7 +2,7 @@
 
 use super::fault::{FileFault, Flaw, usable};
 use super::folders::Folders;
-use crate::base::{HostPath, Loops, Version};
+use crate::base::{HostPath, List, Loops, Version, is_plain};
 use crate::binary::Format;
 use crate::catalog::AnyLibrary;
 use crate::machine::Reader;
@@ -47,11 +47,7 @@ pub(crate) fn gather(
         }
         link.archives.append(&mut found);
     }
-    link.system.extend_from_slice(if reader.target.windows {
-        row.windows_system
-    } else {
-        row.system
-    });
+    link.system.push_all(if reader.target.windows { row.windows_system } else { row.system });
     for (needed, _) in row.static_needs.iter().only(|(_, since)| *since <= release.release()) {
         let mut more = gather(reader, needed.any(), toolkit, toolkit, release)?;
         link.archives.append(&mut more.archives);
@@ -70,17 +66,17 @@ fn first_of(
     let (mut found, mut fault) = (Vec::new(), None);
     for choice in choices.split('|') {
         for folder in &folders.lib {
-            for path in reader.matching(folder, &reader.target.archive(choice)) {
+            for path in reader.matching(folder, &reader.target.archive(choice)).items() {
                 let stem = path.name().rsplit_once('.').map_or("", |(stem, _)| stem);
                 let name =
                     stem.strip_prefix("lib").filter(|_| !reader.target.windows).unwrap_or(stem);
-                let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+
                 let mark = library.row().device_link_mark.filter(|(marked, _)| *marked == name);
                 match usable(reader, &path, Format::Archive) {
                     Ok((file, _)) if mark.is_some_and(|(_, text)| reader.mentions(&file, text)) => {
                         fault = Some(FileFault::of(&path, Flaw::NeedsDeviceLink));
                     }
-                    Ok((file, _)) if is_plain => {
+                    Ok((file, _)) if is_plain(name, "-_") => {
                         found.push(Archive {
                             name: name.to_owned(),
                             file,

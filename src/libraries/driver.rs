@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use super::folders::Folders;
-use crate::base::{HostPath, Loops};
+use crate::base::{HostPath, List, Loops, listed};
 use crate::binary::Export;
 use crate::catalog::AnyLibrary;
 use crate::machine::Reader;
@@ -14,7 +14,7 @@ const ENDINGS: [&str; 3] = ["", "_ptsz", "_ptds"];
 /// Those that are known, and those of a later release that `headers` name.
 pub(crate) fn functions(reader: &Reader, library: AnyLibrary, headers: &[HostPath]) -> Vec<Export> {
     let (start, known) = library.row().symbols;
-    let names = RefCell::new(known.lines().map(str::to_owned).to_list());
+    let names = RefCell::new(known.lines().list_of(str::to_owned));
     let is_function = |word: &&str| {
         word.strip_prefix(start)
             .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_uppercase()))
@@ -26,7 +26,8 @@ pub(crate) fn functions(reader: &Reader, library: AnyLibrary, headers: &[HostPat
             for word in
                 code.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').only(is_function)
             {
-                for name in ENDINGS.iter().map(|ending| format!("{word}{ending}")) {
+                for ending in &ENDINGS {
+                    let name = format!("{word}{ending}");
                     if let Err(place) = names.binary_search(&name) {
                         names.insert(place, name);
                     }
@@ -35,10 +36,10 @@ pub(crate) fn functions(reader: &Reader, library: AnyLibrary, headers: &[HostPat
             None
         });
     }
-    names.into_inner().into_iter().map(|name| Export { name, data_size: None }).to_list()
+    names.into_inner().items().list_of(|name| Export { name, data_size: None })
 }
 
 pub(crate) fn headers(reader: &Reader, library: AnyLibrary, folders: &Folders) -> Vec<HostPath> {
     let header = library.row().header;
-    Vec::from_iter(folders.with_header(reader, header).map(|folder| folder.join(header)))
+    listed(reader.first_file(&folders.include, header))
 }

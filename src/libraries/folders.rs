@@ -1,7 +1,7 @@
 //! The folders of an install that hold its headers and libraries.
 
 use super::names::shared_libraries;
-use crate::base::{HostPath, Loops, push_new};
+use crate::base::{HostPath, List, Loops, joined, push_new};
 use crate::catalog::AnyLibrary;
 use crate::machine::Reader;
 
@@ -21,19 +21,18 @@ impl Folders {
         Self { include: vec![folder.clone()], lib: vec![folder.clone()], shared: vec![folder] }
     }
 
-    pub(crate) fn lists(&self) -> [&Vec<HostPath>; 3] {
-        [&self.include, &self.lib, &self.shared]
+    pub(crate) fn all(&self) -> Vec<HostPath> {
+        joined(joined(self.include.clone(), self.lib.clone()), self.shared.clone())
     }
 
     /// Adds the folders of `later` after these.
     pub(crate) fn extend(&mut self, later: Self) {
-        for (list, later) in [
-            (&mut self.include, later.include),
-            (&mut self.lib, later.lib),
-            (&mut self.shared, later.shared),
-        ] {
-            later.into_iter().each(|folder| push_new(list, folder));
-        }
+        let add = |list: &mut Vec<HostPath>, later: Vec<HostPath>| {
+            later.items().each(|folder| push_new(list, folder))
+        };
+        add(&mut self.include, later.include);
+        add(&mut self.lib, later.lib);
+        add(&mut self.shared, later.shared);
     }
 
     /// The first include folder that has `header`.

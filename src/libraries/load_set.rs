@@ -6,8 +6,8 @@ use super::names::LibraryName;
 use super::shared;
 use super::shared::SharedLibrary;
 use super::versions::{cuda_major, file_version, named_version};
-use crate::base::{HostPath, List, Loops, Version, joined, prefer};
-use crate::catalog::{AnyLibrary, Library, Naming, Parts, RUNTIME, releases};
+use crate::base::{HostPath, List, Loops, Version, joined, listed, prefer};
+use crate::catalog::{AnyLibrary, Naming, Parts, RUNTIME, releases};
 use crate::loader::Process;
 use crate::machine::Reader;
 
@@ -42,15 +42,14 @@ impl LoadSet {
         let in_toolkit =
             |library: AnyLibrary| shared::for_release(reader, folders, library, release?).ok();
         set.add_plugins(reader);
-        let mut opened = Vec::new();
         if let (Some(core), Some(parts)) = (set.core(), set.parts()) {
-            opened.push_all(
-                parts.open.iter().map(|library| (core.shared.name.clone(), library.any())),
-            );
+            let opener = core.shared.name.clone();
+            for library in parts.open {
+                set.add_opened(reader, &opener, library.any(), folders, release);
+            }
         }
-        set.add_opened(reader, opened, folders, release);
         set.add_dependencies(reader, folders);
-        for member in set.members.clone().into_iter().only(|member| member.opened_as.is_empty()) {
+        for member in set.members.clone().items().only(|member| member.opened_as.is_empty()) {
             let owner = AnyLibrary::owning(member.shared.stem());
             if let Some(owner) = owner.filter(|owner| owner.name() == member.shared.stem()) {
                 let mut inner = Self { library: owner, shared: member.shared, members: Vec::new() };
@@ -58,17 +57,15 @@ impl LoadSet {
                 set.add_new(inner.members);
             }
         }
-        let mut opened = Vec::new();
-        for user in set.all() {
-            let opens = AnyLibrary::owning(user.stem()).map_or(&[][..], |own| own.row().opens);
-            let is_due = |(_, since): &&(Library, (u32, u32))| {
-                release.is_some_and(|release| *since <= release.release())
-            };
-            opened.push_all(
-                opens.iter().only(is_due).map(|(library, _)| (user.name.clone(), library.any())),
-            );
+        for user in &set.all().iter().list_of(|&user| user.clone()) {
+            for (library, since) in
+                AnyLibrary::owning(user.stem()).map_or(&[][..], |own| own.row().opens)
+            {
+                if release.is_some_and(|release| *since <= release.release()) {
+                    set.add_opened(reader, &user.name, library.any(), folders, release);
+                }
+            }
         }
-        set.add_opened(reader, opened, folders, release);
         // Windows can defer an import until its first use, and then the import table lacks it.
         let may_defer = reader.target.windows && library.add_on().is_none();
         for (needed, _) in library.row().static_needs.iter().only(|_| may_defer) {
@@ -94,12 +91,13 @@ impl LoadSet {
             let name = object.binary.name.as_deref().or(object.path.as_ref().map(HostPath::name));
             let owner = name.and_then(LibraryName::owner).filter(|owner| !owner.is_driver());
             if index == 0 || owner.is_some() {
-                let own = object.path.iter().only(|_| index > 0).map(HostPath::parent);
-                for folder in
-                    own.chain(process.private_folders(index).into_iter().map(|(folder, _)| folder))
-                {
+                let own = listed(object.path.as_ref().filter(|_| index > 0).map(HostPath::parent));
+                for folder in &joined(
+                    own,
+                    process.private_folders(index).items().list_of(|(folder, _)| folder),
+                ) {
                     folders
-                        .extend(reader.real_folder(&folder).map(Folders::flat).unwrap_or_default());
+                        .extend(reader.real_folder(folder).map(Folders::flat).unwrap_or_default());
                 }
             }
             if owner.is_some_and(AnyLibrary::shares_major) {
@@ -121,12 +119,13 @@ impl LoadSet {
     /// What is wrong with a dependency that lies beside the library, but is unusable.
     pub(crate) fn damaged_dependency(&self, reader: &Reader) -> Option<FileFault> {
         let binary = reader.binary(&self.shared.file).ok()?;
-        let is_cudas =
-            |name: &&String| LibraryName::owner(name).is_some_and(|owner| !owner.is_driver());
-        let beside = binary.needed.iter().only(is_cudas).map(|name| self.shared.folder.join(name));
-        beside
-            .only(|path| reader.real(path).is_some())
-            .first_of(|path| SharedLibrary::at(reader, &path).err())
+        binary.needed.iter().first_of(|name| {
+            let path = self.shared.folder.join(name);
+            if LibraryName::owner(name)?.is_driver() || reader.real(&path).is_none() {
+                return None;
+            }
+            SharedLibrary::at(reader, &path).err()
+        })
     }
 
     /// The library itself, then its members.
@@ -140,12 +139,12 @@ impl LoadSet {
     pub(crate) fn parts(&self) -> Option<&'static Parts> {
         let Some((_, Naming::Parts(all))) = self.library.row().plugins else { return None };
         let major = named_version(self.library, &self.shared.name)?.major();
-        all.iter().rfind(|parts| parts.since_major <= major)
+        all.iter().last_that(|parts| parts.since_major <= major)
     }
 
     pub(crate) fn part_stems(&self) -> Vec<String> {
         let names = self.parts().map_or(&[][..], |parts| parts.names);
-        names.iter().map(|name| format!("{}_{name}", self.library)).to_list()
+        names.iter().list_of(|name| format!("{}_{name}", self.library))
     }
 
     /// The part that nothing works without.
@@ -159,7 +158,7 @@ impl LoadSet {
         let part = stem.get(self.library.name().len() + 1..).unwrap_or_default();
         let is_inner = self
             .parts()
-            .is_some_and(|parts| parts.inner.iter().has(|start| part.starts_with(start)));
+            .is_some_and(|parts| parts.inner.iter().has(|start| part.starts_with(*start)));
         self.core().filter(|_| is_inner).map_or(&self.shared, |core| &core.shared)
     }
 
@@ -174,11 +173,9 @@ impl LoadSet {
             }
             if let Some(version) = &self.shared.version {
                 if self.parts().is_some_and(|parts| parts.tries_full_version) {
-                    names.push_all(
-                        [3, 2].iter().map(|&precision| {
-                            format!("{base}.so.{}", version.truncated(precision))
-                        }),
-                    );
+                    for &precision in &[3, 2] {
+                        names.push(format!("{base}.so.{}", version.truncated(precision)));
+                    }
                 }
             }
         }
@@ -203,28 +200,28 @@ impl LoadSet {
         loaded
     }
 
-    /// `opened` has the name of each opener, and a library that it opens.
+    /// Adds the toolkit's `library`, which `opener` opens at run time.
     fn add_opened(
         &mut self,
         reader: &Reader,
-        opened: Vec<(String, AnyLibrary)>,
+        opener: &str,
+        library: AnyLibrary,
         folders: &Folders,
         release: Option<&Version>,
     ) {
-        for (opener, library) in opened {
-            if let Some(Ok(shared)) =
-                release.map(|release| shared::for_release(reader, folders, library, release))
-            {
-                if !self.all().contains(&&shared) {
-                    let inner = Self::gather(reader, library, shared.clone(), folders, release);
-                    self.add_new(joined(vec![Member::opened(shared, &opener)], inner.members));
-                }
-            }
+        let Some(Ok(shared)) =
+            release.map(|release| shared::for_release(reader, folders, library, release))
+        else {
+            return;
+        };
+        if !self.all().contains(&&shared) {
+            let inner = Self::gather(reader, library, shared.clone(), folders, release);
+            self.add_new(joined(vec![Member::opened(shared, opener)], inner.members));
         }
     }
 
     fn add_new(&mut self, members: Vec<Member>) {
-        for member in members {
+        for member in members.items() {
             if !self.all().contains(&&member.shared) {
                 self.members.push(member);
             }
@@ -264,7 +261,7 @@ impl LoadSet {
         for stem in self.part_stems().iter().rev() {
             prefer(&mut found, &|part| part.stem() == stem);
         }
-        for shared in found {
+        for shared in found.items() {
             if !self.members.iter().has(|member| member.shared.stem() == shared.stem()) {
                 let loaded_by = self.opener_of(shared.stem()).name.clone();
                 let opened_as = self.opening_names(&shared.name);
@@ -289,13 +286,15 @@ impl LoadSet {
                 }
                 // One add-on finds another by its own run path.
                 let run_path =
-                    binary.runpath.iter().chain(&binary.rpath).flat_map(|list| list.split(':'));
+                    binary.runpath.as_deref().or(binary.rpath.as_deref()).unwrap_or_default();
                 let near =
                     |entry: &str| reader.real(&user.folder.join(entry.strip_prefix("$ORIGIN/")?));
-                let others: Vec<HostPath> = run_path.filter_map(near).to_list();
-                let places = std::iter::once(&user.folder).chain(&folders.shared).chain(&others);
-                let found =
-                    places.first_of(|folder| SharedLibrary::at(reader, &folder.join(name)).ok());
+                let mut places = vec![user.folder.clone()];
+                places.push_all(&folders.shared);
+                places.append(&mut run_path.split(':').list_some(near));
+                let found = places
+                    .iter()
+                    .first_of(|folder| SharedLibrary::at(reader, &folder.join(name)).ok());
                 if let Some(shared) = found.filter(|shared| shared.name.eq_ignore_ascii_case(name))
                 {
                     self.members.push(Member {

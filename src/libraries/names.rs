@@ -15,7 +15,7 @@ pub(crate) struct LibraryName<'a> {
 impl<'a> LibraryName<'a> {
     pub(crate) fn parse(name: &'a str) -> Option<Self> {
         let numeric =
-            |text: &str| text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'.' | b'_'));
+            |text: &str| !text.bytes().has(|byte| !matches!(byte, b'0'..=b'9' | b'.' | b'_'));
         let (base, extension) = name.rsplit_once('.')?;
         if !extension.eq_ignore_ascii_case("dll") {
             let (stem, rest) = name.strip_prefix("lib")?.split_once(".so")?;

@@ -1,7 +1,7 @@
 //! What a prebuilt program or library asks of CUDA.
 
 use super::{LibraryName, named_version, usable};
-use crate::base::{Code, Error, HostPath, List, Loops, Requirement, Version, printable};
+use crate::base::{Code, Error, HostPath, Loops, Requirement, Version, printable};
 use crate::binary::Format;
 use crate::loader::{Process, Via};
 use crate::machine::Reader;
@@ -19,12 +19,14 @@ pub(crate) fn add_to(request: &mut Request, reader: &Reader, file: &HostPath) ->
             )
         })?;
     let process = Process::start(reader, Some(path), (*binary).clone(), false);
-    let mut names: Vec<&String> = process.missing.iter().map(|missing| &missing.name).to_list();
-    let from_system =
-        process.objects.iter().only(|object| matches!(object.via, Via::Cache | Via::SystemFolder));
-    names.push_all(from_system.flat_map(|object| &object.names));
-
-    names.into_iter().each(|name| add_name(request, name));
+    for missing in &process.missing {
+        add_name(request, &missing.name);
+    }
+    for object in
+        process.objects.iter().only(|object| matches!(object.via, Via::Cache | Via::SystemFolder))
+    {
+        object.names.iter().each(|name| add_name(request, name));
+    }
     // The request's others are for it too: it may open them by name.
     for wanted in request.libraries.iter_mut().only(|wanted| !wanted.library.is_driver()) {
         wanted.is_preloaded = true;

@@ -45,19 +45,19 @@ impl Packages {
             Self::None => {}
             Self::Conda(prefix) => {
                 for record in
-                    reader.matching(&prefix.join("conda-meta"), &format!("{name}-[0-9]*.json"))
+                    &reader.matching(&prefix.join("conda-meta"), &format!("{name}-[0-9]*.json"))
                 {
-                    reader.depend_on(&record);
+                    reader.depend_on(record);
                     let version = record.name().get(name.len() + 1..).and_then(Version::leading);
-                    found.push_all(version.map(|version| Package { version, cuda_major: None }));
+                    found.push_some(version.map(|version| Package { version, cuda_major: None }));
                 }
             }
             Self::Wheels(site) => {
                 let name = name.replace('-', "_");
                 let (start, end) = name.split_once("{cu}").unwrap_or((&name, ""));
-                for record in reader.matching(site, &format!("{start}[-_]*.dist-info")) {
+                for record in &reader.matching(site, &format!("{start}[-_]*.dist-info")) {
                     reader.depend_on(&record.join("METADATA"));
-                    found.push_all(
+                    found.push_some(
                         record.name().get(start.len()..).and_then(|rest| wheel_record(rest, end)),
                     );
                 }

@@ -84,12 +84,13 @@ pub(crate) fn all_in(
     let (mut found, mut fault): (Vec<SharedLibrary>, _) = (Vec::new(), None);
     for folder in folders {
         let (mut own, mut versions, mut linked) = (Vec::new(), Vec::new(), Vec::new());
-        for path in shared_libraries(reader, folder, stem) {
+        for path in shared_libraries(reader, folder, stem).items() {
             match SharedLibrary::at(reader, &path) {
                 Err(why) => fault = fault.or(Some(why)),
                 Ok(shared) => {
-                    linked.push_all(path.name().ends_with(".so").then(|| shared.file.clone()));
-                    if !found.iter().chain(&own).has(|other| other.file == shared.file) {
+                    linked.push_some(path.name().ends_with(".so").then(|| shared.file.clone()));
+                    let is_it = |other: &SharedLibrary| other.file == shared.file;
+                    if !found.iter().has(is_it) && !own.iter().has(is_it) {
                         let version =
                             shared.version.clone().or_else(|| Version::leading(shared.suffix()));
                         own.insert(rank_newest_first(&mut versions, version), shared);
@@ -157,7 +158,7 @@ pub(crate) fn import_library(
             .is_some_and(|name| name.stem.eq_ignore_ascii_case(library.stem(true)))
     };
     for folder in folders.lib.iter().only(|_| reader.target.windows) {
-        for path in reader.matching(folder, &reader.target.archive(library.import_name())) {
+        for path in reader.matching(folder, &reader.target.archive(library.import_name())).items() {
             if let Ok((file, binary)) = usable(reader, &path, Format::Archive) {
                 return Some((file, binary.name.clone().filter(is_own)));
             }

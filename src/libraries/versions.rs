@@ -38,7 +38,9 @@ pub(crate) fn file_version(reader: &Reader, file: &HostPath) -> Option<Version> 
     let mut version = Version::parse(name.suffix).filter(|_| real.name().len() > soname.len());
     if version.is_none() {
         // `cp` without `-P` turns each link into a copy.
-        for sibling in shared_libraries(reader, &real.parent(), &glob::Pattern::escape(name.stem)) {
+        for sibling in
+            shared_libraries(reader, &real.parent(), &glob::Pattern::escape(name.stem)).items()
+        {
             if full_name(&sibling).is_some() && reader.same_bytes(&sibling, &real) {
                 version = full_name(&sibling);
             }
@@ -57,8 +59,10 @@ pub(crate) fn file_version(reader: &Reader, file: &HostPath) -> Option<Version> 
 fn of_runtime_near(reader: &Reader, file: &HostPath) -> Option<Version> {
     let mut prefix = file.parent();
     for _ in 0..4 {
-        for folder in ["", "lib64", "lib", "bin"].iter().map(|name| prefix.join(name)) {
-            if let Some(runtime) = shared_libraries(reader, &folder, RUNTIME.name()).last() {
+        for name in &["", "lib64", "lib", "bin"] {
+            if let Some(runtime) =
+                shared_libraries(reader, &prefix.join(name), RUNTIME.name()).last()
+            {
                 return file_version(reader, runtime);
             }
         }
@@ -105,7 +109,7 @@ pub(crate) fn cuda_major(
     }
     let mut recorded = Vec::new();
     for record in
-        Packages::of_wheel_file(&shared.folder, library).records(reader, library.row().wheel)
+        &Packages::of_wheel_file(&shared.folder, library).records(reader, library.row().wheel)
     {
         push_new(&mut recorded, record.cuda_major);
     }
@@ -124,9 +128,11 @@ pub(crate) fn cuda_major(
             }
         }
     }
-    for (stem, mark) in
-        add_on.major_marks.iter().chain(add_on.dll_marks.iter().only(|_| reader.target.windows))
-    {
+    let mut marks = add_on.major_marks.iter().to_list();
+    if reader.target.windows {
+        marks.append(&mut add_on.dll_marks.iter().to_list());
+    }
+    for (stem, mark) in &marks {
         let mut files = shared_libraries(reader, &shared.folder, stem);
         files
             .keep(|file| LibraryName::parse(file.name()).is_some_and(|name| name.suffix == suffix));
@@ -144,7 +150,8 @@ pub(crate) fn header_version(
     folder: &HostPath,
 ) -> Option<(HostPath, Version)> {
     let add_on = library.add_on().filter(|add_on| !add_on.version_macros[0].is_empty())?;
-    for header in add_on.version_headers.iter().map(|name| folder.join(name)) {
+    for name in add_on.version_headers {
+        let header = folder.join(name);
         let [major, minor, patch] = add_on.version_macros;
         if let Some(major) = reader.macro_value(&header, major) {
             let value = |name| reader.macro_value(&header, name).unwrap_or(0);

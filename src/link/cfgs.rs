@@ -1,7 +1,7 @@
 //! The cfgs that let a crate's code follow what was found.
 
 use super::directive::Directive;
-use crate::base::{List, Loops, Version, push_new};
+use crate::base::{List, Loops, Version, joined, listed, push_new};
 use crate::catalog::{AnyLibrary, releases};
 use crate::request::Request;
 
@@ -13,10 +13,10 @@ pub(crate) fn cfgs(
 ) -> Vec<Directive> {
     let mut all = AnyLibrary::ALL.to_vec();
     request.libraries.iter().each(|wanted| push_new(&mut all, wanted.library));
-    let names: Vec<String> = all.iter().map(|library| library.name().to_owned()).to_list();
+    let names: Vec<String> = all.iter().list_of(|library| library.name().to_owned());
     let mut directives =
         vec![Directive::DeclareCfg("cuda_found".to_owned()), declare("cuda_has", &names)];
-    directives.push_all(release.map(|_| Directive::Cfg("cuda_found".to_owned())));
+    directives.push_some(release.map(|_| Directive::Cfg("cuda_found".to_owned())));
     for (library, _) in found {
         directives.push(Directive::Cfg(format!("cuda_has=\"{library}\"")));
     }
@@ -58,8 +58,8 @@ fn at_least(
         let last_minor =
             found.filter(|found| found.0 == major).map_or(known, |found| known.max(found.1));
         for minor in 0..=last_minor {
-            let whole = (minor == 0).then(|| major.to_string());
-            for value in whole.into_iter().chain([format!("{major}.{minor}")]) {
+            let whole = listed((minor == 0).then(|| major.to_string()));
+            for value in joined(whole, vec![format!("{major}.{minor}")]).items() {
                 if found.is_some_and(|found| found >= (major, minor)) {
                     directives.push(Directive::Cfg(format!("{cfg}=\"{value}\"")));
                 }

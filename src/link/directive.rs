@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::base::{Loops, printable};
+use crate::base::{Loops, listed, printable};
 use crate::catalog::Variable;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -76,9 +76,9 @@ impl RunFolder {
             // A program may outlive the target folder, whose path someone else could then fill.
             // Cargo puts programs beside `build`, or in a folder beside it.
             Self::InOutDir(folder) => match out_dir.rsplit_once("/build/") {
-                Some((_, own)) => ["$ORIGIN", "$ORIGIN/.."]
-                    .map(|start| format!("{start}/build/{own}/{}", folder.path()))
-                    .join(":"),
+                Some((_, own)) => {
+                    format!("$ORIGIN/build/{own}/{0}:$ORIGIN/../build/{own}/{0}", folder.path())
+                }
                 None => format!("{out_dir}/{}", folder.path()),
             },
         }
@@ -106,7 +106,7 @@ pub(crate) enum Directive {
 impl Directive {
     pub(crate) fn rpath(folders: &[RunFolder], is_inherited: bool) -> Vec<Self> {
         let tag = if is_inherited { Self::UseRpath } else { Self::UseRunpath };
-        let mut directives = Vec::from_iter((!folders.is_empty()).then_some(tag));
+        let mut directives = listed((!folders.is_empty()).then_some(tag));
         folders.iter().each(|folder| directives.push(Self::Rpath(folder.clone())));
         directives
     }

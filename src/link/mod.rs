@@ -11,7 +11,7 @@ pub(crate) mod watch;
 pub(crate) use cfgs::cfgs;
 pub(crate) use directive::{Directive, LinkKind, OutFolder, RunFolder};
 
-use crate::base::{Error, HostPath, List, Loops, Version, push_new};
+use crate::base::{Error, HostPath, List, Loops, Version, joined, push_new};
 use crate::catalog::AnyLibrary;
 use crate::libraries::LoadSet;
 use crate::libraries::archives::{Archive, StaticLink};
@@ -169,7 +169,7 @@ impl Planner<'_> {
                 system.iter().each(|name| push_new(&mut all_system, name));
             }
         }
-        for archive in all {
+        for archive in &all {
             let kind = if archive.whole { LinkKind::Whole } else { LinkKind::Archive };
             self.plan.link_archive(
                 self.reader,
@@ -178,7 +178,7 @@ impl Planner<'_> {
                 Content::Archive(archive.file.clone()),
             );
         }
-        for name in all_system {
+        for &name in &all_system {
             self.plan.libraries.push((LinkKind::Plain, name.to_owned()));
         }
     }
@@ -230,7 +230,7 @@ impl Planner<'_> {
         }
         match &chosen.load_set {
             Some(load_set) if reader.target.windows => {
-                for shared in load_set.all() {
+                for shared in &load_set.all() {
                     self.plan.supply(
                         OutFolder::Dlls,
                         &shared.name,
@@ -262,10 +262,10 @@ impl Planner<'_> {
             for member in
                 load_set.members.iter().only(|member| reach.inherited.contains(&member.shared))
             {
-                stranded.push_all(
+                stranded.push_some(
                     load_set
                         .all()
-                        .into_iter()
+                        .items()
                         .first_that(|opener| opener.name == member.loaded_by)
                         .cloned(),
                 );
@@ -288,16 +288,16 @@ impl Planner<'_> {
                 && reader.real(&own.folder.join(&unversioned)).as_ref() == Some(&own.file);
             if request.runtime == Runtime::Rpath && !serves_itself {
                 let mut needed = Vec::new();
-                for shared in [&load_set.shared].into_iter().chain(&stranded) {
+                for shared in &joined(vec![own.clone()], stranded) {
                     needed.push(rpath::loadable(&shared.path(reader), false)?);
                 }
                 self.plan.supply(OutFolder::Open, &unversioned, Content::Forward(needed));
             }
         }
 
-        self.direct.push_all(reach.inherited);
+        self.direct.push_all(&reach.inherited);
 
-        for shared in load_set.all() {
+        for shared in &load_set.all() {
             let content = Content::LinkTo(shared.file.clone());
             self.plan.supply(OutFolder::Link, &shared.name, content.clone());
             self.plan.supply(OutFolder::Link, &format!("lib{}.so", shared.stem()), content);
@@ -312,8 +312,8 @@ impl Planner<'_> {
                 );
             }
         }
-        for (name, file) in reach.borrowed {
-            self.plan.supply(OutFolder::Link, &name, Content::LinkTo(file));
+        for (name, file) in &reach.borrowed {
+            self.plan.supply(OutFolder::Link, name, Content::LinkTo(file.clone()));
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! What a library can and cannot find by itself, with no help from the program or from variables.
 
-use crate::base::{HostPath, Loops};
+use crate::base::{HostPath, Loops, joined};
 use crate::binary::Binary;
 use crate::libraries::LoadSet;
 use crate::libraries::shared::SharedLibrary;
@@ -23,7 +23,7 @@ pub(super) fn of(reader: &Reader, load_set: &LoadSet, has_run_path: bool) -> Rea
     let mut reach = Reach::default();
     loop {
         let mut program = Binary::default();
-        for shared in [&load_set.shared].into_iter().chain(&reach.stranded) {
+        for shared in &joined(vec![load_set.shared.clone()], reach.stranded.clone()) {
             program.needed.push(shared.path(reader).as_str().to_owned());
         }
         let mut process = Process::start(reader, None, program, false);
@@ -33,13 +33,10 @@ pub(super) fn of(reader: &Reader, load_set: &LoadSet, has_run_path: bool) -> Rea
         let loaded = load_set.open_members(&mut process, index);
 
         // Loading one member can bring others into reach, so they are added one at a time.
-        let lost = load_set.members.iter().zip(loaded).first_that(|(member, loaded)| {
+        let lost = load_set.members.iter().zip(&loaded).first_that(|(member, loaded)| {
             member.answers_by_soname(reader)
-                && !reach
-                    .stranded
-                    .iter()
-                    .chain(&reach.inherited)
-                    .has(|known| *known == member.shared)
+                && !reach.stranded.contains(&member.shared)
+                && !reach.inherited.contains(&member.shared)
                 && loaded.and_then(|index| process.file_of(index)).as_ref()
                     != Some(&member.shared.file)
         });

@@ -27,7 +27,7 @@ pub(super) fn add(
             plan.run_folders = ordered_folders(reader, direct);
             // Such a folder is gone when the build ends, and anyone could then make it anew.
             plan.run_folders.keep(|folder| !wheels::is_isolated_build(folder));
-            plan.run_folders.push_all(unlisted_driver(reader, selection));
+            plan.run_folders.push_some(unlisted_driver(reader, selection));
             for folder in &plan.run_folders {
                 plan.rpath.push(RunFolder::Given(loadable(folder, true)?));
             }
@@ -128,7 +128,7 @@ pub(super) fn loadable(path: &HostPath, in_list: bool) -> Result<String, Error> 
 /// The loader has no way to quote, and Cargo none to pass a line break or trailing space.
 fn expressible(text: &str, in_list: bool) -> Result<(), Error> {
     let tokens = ["$ORIGIN", "${ORIGIN}", "$LIB", "${LIB}", "$PLATFORM", "${PLATFORM}"];
-    let fault = match tokens.iter().first_that(|token| text.contains(*token)) {
+    let fault = match tokens.iter().first_that(|token| text.contains(**token)) {
         Some(token) => token,
         None if in_list && text.contains(':') => "a colon",
         None if in_list && text.contains(char::is_control) => "a control character",

@@ -6,7 +6,7 @@
 use std::path::Path;
 
 use super::directive::Directive;
-use crate::base::{HostPath, List, Loops, push_new};
+use crate::base::{HostPath, List, Loops, joined, push_new};
 use crate::catalog::{Variable, system};
 use crate::discover::layouts::{LAYOUTS, is_environment, prefix};
 use crate::loader::is_system_folder;
@@ -34,7 +34,7 @@ pub(crate) fn triggers(
             push_new(&mut paths, link.clone());
         } else if !is_system_folder(reader, target) {
             // Versioned names vanish from behind the link when it is pointed at another version.
-            for rest in reads.files.iter().filter_map(|file| file.below(target)) {
+            for rest in &reads.files.iter().list_some(|file| file.below(target)) {
                 push_new(&mut paths, link.join(rest));
             }
         }
@@ -44,21 +44,21 @@ pub(crate) fn triggers(
         .iter()
         .only(|folder| is_dedicated(folder))
         .each(|folder| push_new(&mut paths, folder.clone()));
-    for log in
-        installs.iter().flat_map(|root| LAYOUTS.iter().filter_map(|layout| layout.change_log(root)))
+    for log in installs
+        .iter()
+        .list_all(|root| LAYOUTS.iter().list_some(|layout| layout.change_log(root)))
+        .items()
     {
-        paths.push_all(reader.is_file(&log).then_some(log));
+        paths.push_some(reader.is_file(&log).then_some(log));
     }
 
-    let mut directives = Vec::new();
-    reads.variables.iter().each(|name| directives.push(Directive::WatchVariable(name.clone())));
-    directives.push_all(paths.iter().filter_map(|path| Directive::watch(path.as_path())));
-    directives
+    let variables = reads.variables.iter().list_of(|name| Directive::WatchVariable(name.clone()));
+    joined(variables, paths.iter().list_some(|path| Directive::watch(path.as_path())))
 }
 
 /// The kernel's files have no true times, and the cache changes with every package installed.
 fn is_volatile(path: &HostPath) -> bool {
-    ["/proc/", "/sys/", system::LOADER_CACHE].iter().has(|start| path.as_str().starts_with(start))
+    ["/proc/", "/sys/", system::LOADER_CACHE].iter().has(|start| path.as_str().starts_with(*start))
 }
 
 /// Whether other software lives in `folder` too, so that its changes would rerun the script.

@@ -38,24 +38,19 @@ pub(super) fn search(process: &Process, loader: usize, name: &str) -> Look {
             }
         }
     }
-    let mut places = Vec::new();
-    for folder in defaults.into_iter().only(|_| !skips_defaults) {
-        places.push((folder, Via::SystemFolder));
+    if skips_defaults {
+        return Look::Nothing;
     }
-    process.look_in(&places, name)
+    process.look_in(&defaults.items().list_of(|folder| (folder, Via::SystemFolder)), name)
 }
 
 /// What is searched before the cache.
 pub(super) fn folders(process: &Process, loader: usize) -> Vec<(HostPath, Via)> {
     let mut places = Vec::new();
     let mut add = |owner: usize, list: Option<&str>, separators: &[char], via: Via| {
-        for entry in list
-            .filter(|list| !list.is_empty())
-            .iter()
-            .flat_map(|list| list.split(separators))
-            .take(MAX_ENTRIES)
-        {
-            places.push_all(expand(process, owner, entry).map(|folder| (folder, via)));
+        let Some(list) = list.filter(|list| !list.is_empty()) else { return };
+        for entry in list.split(separators).take(MAX_ENTRIES) {
+            places.push_some(expand(process, owner, entry).map(|folder| (folder, via)));
         }
     };
     let runpath = process.objects.get(loader).and_then(|object| object.binary.runpath.as_deref());

@@ -58,8 +58,6 @@ pub(crate) struct Object {
 pub(crate) struct Missing {
     pub(crate) name: String,
     pub(crate) needed_by: usize,
-    /// The file that the loader stops at, and what is wrong with it.
-    pub(crate) obstacle: Option<String>,
 }
 
 /// The outcome of looking at one path.
@@ -76,6 +74,8 @@ pub(crate) struct Process<'r> {
     /// In load order; the program is the first.
     pub(crate) objects: Vec<Object>,
     pub(crate) missing: Vec<Missing>,
+    /// Each name whose search ended at a file that cannot load, and what is wrong with that file.
+    obstacles: Vec<(String, String)>,
     /// How many objects have had their dependencies loaded.
     settled: usize,
 }
@@ -99,12 +99,13 @@ impl<'r> Process<'r> {
             with_variables,
             objects: vec![program],
             missing: Vec::new(),
+            obstacles: Vec::new(),
             settled: 0,
         };
         if with_variables && !reader.target.windows {
             for name in reader.variable(&Variable::Preload).unwrap_or_default().split([':', ' ']) {
                 // The loader warns of a preload that is missing, and goes on.
-                let _ = process.map(0, name);
+                process.map(0, name);
             }
         }
         process.settle();
@@ -128,14 +129,17 @@ impl<'r> Process<'r> {
 
     /// `dlopen` or `LoadLibrary`, called by the object `opener`.
     pub(crate) fn open(&mut self, opener: usize, name: &str) -> Option<usize> {
-        let index = self.map(opener, name).ok();
+        let index = self.map(opener, name);
         // What is opened inherits the program's DT_RPATH, but not its opener's.
-        self.objects.iter_mut().skip(self.settled).each(|new| new.loaded_by = Some(0));
+        for new in self.objects.get_mut(self.settled..).unwrap_or_default() {
+            new.loaded_by = Some(0);
+        }
         self.settle();
         index
     }
 
     /// Loads the file at `path`, which then answers to its name.
+    #[cfg(feature = "cli")]
     pub(crate) fn preload(&mut self, path: &HostPath) {
         if let Look::Found(path, binary, via) = self.look(path.clone(), Via::AbsolutePath) {
             if !self.objects.iter().has(|object| Rc::ptr_eq(&object.binary, &binary)) {
@@ -161,9 +165,16 @@ impl<'r> Process<'r> {
         let same = |own: &String| {
             own == name || self.reader.target.windows && own.eq_ignore_ascii_case(name)
         };
-        self.objects
+        self.objects.iter().position(|object| {
+            object.names.iter().has(same) || object.binary.name.as_ref().is_some_and(same)
+        })
+    }
+
+    /// The file that the loader stopped at when it sought `name`, and what is wrong with it.
+    pub(crate) fn obstacle_to(&self, name: &str) -> Option<String> {
+        self.obstacles
             .iter()
-            .position(|object| object.names.iter().chain(&object.binary.name).has(same))
+            .first_of(|(sought, obstacle)| (sought == name).then(|| obstacle.clone()))
     }
 
     pub(crate) fn path_of(&self, index: usize) -> Option<HostPath> {
@@ -187,19 +198,19 @@ impl<'r> Process<'r> {
             let needed_by = self.settled;
             self.settled += 1;
             for name in binary.needed.iter().only(|name| !is_always_there(name)) {
-                if let Err(obstacle) = self.map(needed_by, name) {
-                    self.missing.push(Missing { name: name.clone(), needed_by, obstacle });
+                if self.map(needed_by, name).is_none() {
+                    self.missing.push(Missing { name: name.clone(), needed_by });
                 }
             }
         }
     }
 
-    fn map(&mut self, loader: usize, name: &str) -> Result<usize, Option<String>> {
+    fn map(&mut self, loader: usize, name: &str) -> Option<usize> {
         if name.is_empty() || self.objects.len() + self.missing.len() > MAX_OBJECTS {
-            return Err(None);
+            return None;
         }
         if let Some(index) = self.loaded(name) {
-            return Ok(index);
+            return Some(index);
         }
         let look = match self.reader.target.windows {
             true => windows::search(self, name),
@@ -207,8 +218,11 @@ impl<'r> Process<'r> {
         };
         let (path, binary, via) = match look {
             Look::Found(path, binary, via) => (path, binary, via),
-            Look::Broken(obstacle) => return Err(Some(obstacle)),
-            Look::Nothing => return Err(None),
+            Look::Broken(obstacle) => {
+                self.obstacles.push((name.to_owned(), obstacle));
+                return None;
+            }
+            Look::Nothing => return None,
         };
         // The reader keeps one set of facts for each real file.
         let index = self.objects.iter().position(|object| Rc::ptr_eq(&object.binary, &binary));
@@ -225,7 +239,7 @@ impl<'r> Process<'r> {
         if let Some(object) = self.objects.get_mut(index) {
             object.names.push(name.to_owned());
         }
-        Ok(index)
+        Some(index)
     }
 
     /// A file for another processor is passed over, but a damaged one ends the search.
@@ -267,7 +281,8 @@ impl<'r> Process<'r> {
 /// The C runtime is where the platform keeps it, which on Nix, say, no file tells.
 pub(crate) fn is_always_there(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
-    system::C_RUNTIME.iter().chain(&system::WINDOWS_RUNTIME).has(|start| name.starts_with(start))
+    let starts = |start: &&str| name.starts_with(*start);
+    system::C_RUNTIME.iter().has(starts) || system::WINDOWS_RUNTIME.iter().has(starts)
 }
 
 /// The name that a library of the driver is loaded by.
@@ -284,7 +299,9 @@ pub(crate) fn system_folders(reader: &Reader, patterns: &[&str]) -> Vec<HostPath
     for pattern in patterns.iter().only(|_| !reader.host.windows) {
         let folder =
             HostPath::unix(&pattern.replace("{multiarch}", reader.target.processor.multiarch));
-        reader.real_folder(&folder).into_iter().each(|real| push_new(&mut found, real));
+        if let Some(real) = reader.real_folder(&folder) {
+            push_new(&mut found, real);
+        }
     }
     found
 }

@@ -3,7 +3,7 @@
 //! Left out: the working folder, which is not known before the program is run, and manifests.
 
 use super::{Look, Process, Via};
-use crate::base::{HostPath, List};
+use crate::base::{HostPath, List, Loops, listed};
 use crate::catalog::Variable;
 
 pub(super) fn search(process: &Process, name: &str) -> Look {
@@ -16,7 +16,7 @@ pub(super) fn search(process: &Process, name: &str) -> Look {
 pub(super) fn folders(process: &Process) -> Vec<(HostPath, Via)> {
     let reader = process.reader;
     let mut places =
-        Vec::from_iter(process.path_of(0).map(|program| (program.parent(), Via::ProgramFolder)));
+        listed(process.path_of(0).map(|program| (program.parent(), Via::ProgramFolder)));
     let windows = reader.path(reader.variable(&Variable::SystemRoot).unwrap_or(r"C:\Windows"));
     let redirected =
         !reader.target.processor.is_64_bit && reader.is_folder(&windows.join("SysWOW64"));
@@ -24,7 +24,7 @@ pub(super) fn folders(process: &Process) -> Vec<(HostPath, Via)> {
         places.push((windows.join(name), Via::SystemFolder));
     }
     if process.with_variables {
-        places.push_all(reader.search_path().into_iter().map(|folder| (folder, Via::Path)));
+        places.append(&mut reader.search_path().items().list_of(|folder| (folder, Via::Path)));
     }
     places
 }

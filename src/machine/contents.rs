@@ -156,7 +156,9 @@ impl Reader<'_> {
         let mut found =
             cache.entries(&name.strip_suffix('*').map_or(format!("{name}\0"), str::to_owned));
         found.keep(|entry| entry.flags == self.target.processor.cache_flags);
-        found.iter().each(|entry| push_new(&mut self.cache_hits.borrow_mut(), entry.clone()));
+        for entry in &found {
+            push_new(&mut self.cache_hits.borrow_mut(), entry.clone());
+        }
         found
     }
 }
@@ -178,8 +180,9 @@ fn scan_range(
         // `skip_until` uses the standard library's optimised search even in a debug build.
         while rest.skip_until(*first).ok()? > 0 && chunk.len() - rest.len() <= CHUNK as usize {
             if let Some(after) = rest.strip_prefix(tail) {
-                let digits = after.iter().take_while(|byte| matches!(byte, b'0'..=b'9' | b'.'));
-                let number = String::from_utf8_lossy(after.get(..digits.count().min(32))?);
+                let digits =
+                    (0..32).first_that(|at| !matches!(after.get(*at), Some(b'0'..=b'9' | b'.')));
+                let number = String::from_utf8_lossy(after.get(..digits.unwrap_or(32))?);
                 match (numbered, number.starts_with(|c: char| c.is_ascii_digit())) {
                     (false, _) => return Some(String::new()),
                     (true, true) => return Some(number.trim_end_matches('.').to_owned()),

@@ -21,7 +21,7 @@ impl Reader<'_> {
             self.variable(&Variable::Path).unwrap_or_default().split(self.host.list_separator())
         {
             let entry = if self.host.windows { entry.trim().trim_matches('"') } else { entry };
-            folders.push_all(self.absolute(entry));
+            folders.push_some(self.absolute(entry));
         }
         folders
     }
@@ -32,7 +32,7 @@ impl Reader<'_> {
         let config = WhichConfig::new_with_sys(Lookup(self)).system_cwd(false);
         if let Ok(paths) = config.binary_name(name.into()).all_results() {
             for path in paths {
-                found.push_all(Lookup(self).path(&path));
+                found.push_some(Lookup(self).path(&path));
             }
         }
         found
@@ -81,7 +81,7 @@ impl Sys for Lookup<'_> {
     }
 
     fn env_split_paths(&self, _: &OsStr) -> Vec<PathBuf> {
-        self.0.search_path().iter().map(|folder| folder.to_path_buf()).to_list()
+        self.0.search_path().iter().list_of(|folder| folder.to_path_buf())
     }
 
     fn env_path(&self) -> Option<OsString> {

@@ -19,7 +19,7 @@ pub(crate) use process::run_briefly;
 pub(crate) use reader::{Reader, Reads};
 pub(crate) use scan::{is_small, quiet_parts};
 
-use crate::base::{Error, List, Platform};
+use crate::base::{Error, List, Loops, Platform};
 use crate::catalog::Variable;
 
 /// The machine that a [`Probe`](crate::Probe) examines: its files, its variables and its platform.
@@ -103,15 +103,16 @@ impl Machine {
     /// As [`variable`](Self::variable), where empty differs from unset.
     pub(crate) fn raw_value(&self, name: &str) -> Option<&str> {
         let (_, value) =
-            self.variables.iter().rfind(|(other, _)| self.is_same_name(other, name))?;
+            self.variables.iter().last_that(|(other, _)| self.is_same_name(other, name))?;
         Some(value)
     }
 
     /// `None` unsets it.
+    #[cfg(feature = "testing")]
     pub(crate) fn set_variable(&mut self, name: &str, value: Option<&str>) {
         let mut variables = std::mem::take(&mut self.variables);
         variables.keep(|(other, _)| !self.is_same_name(other, name));
-        variables.push_all(value.map(|value| (name.to_owned(), value.to_owned())));
+        variables.push_some(value.map(|value| (name.to_owned(), value.to_owned())));
         self.variables = variables;
     }
 

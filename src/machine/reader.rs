@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use glob::{MatchOptions, Pattern};
 
 use super::{Machine, Node};
-use crate::base::{Error, HostPath, Loops, Platform, push_new, unquoted};
+use crate::base::{Error, HostPath, List, Loops, Platform, push_new, unquoted};
 use crate::binary::Binary;
 use crate::binary::read::{CacheEntry, Damage, LoaderCache};
 use crate::catalog::Variable;
@@ -89,8 +89,8 @@ impl<'m> Reader<'m> {
 
     /// The variables whose names match a glob pattern, in order.
     pub(crate) fn variables_like(&self, pattern: &str) -> Vec<Variable> {
-        let names: Vec<String> = self.machine.variables.iter().map(|(n, _)| n.clone()).to_list();
-        select_names(&names, pattern, self.host.windows).into_iter().map(Variable::Member).to_list()
+        let names: Vec<String> = self.machine.variables.iter().list_of(|(n, _)| n.clone());
+        select_names(&names, pattern, self.host.windows).items().list_of(Variable::Member)
     }
 
     pub(crate) fn settings(&self) -> Result<Settings, Error> {
@@ -142,7 +142,7 @@ impl<'m> Reader<'m> {
     pub(crate) fn paths_in(&self, variable: &Variable) -> Vec<HostPath> {
         let entries =
             self.variable(variable).unwrap_or_default().split([';', self.host.list_separator()]);
-        entries.filter_map(|entry| self.typed_path(entry)).to_list()
+        entries.list_some(|entry| self.typed_path(entry))
     }
 
     /// Runs `change` on the record of `path`. It must not call the reader.
@@ -230,6 +230,11 @@ impl<'m> Reader<'m> {
         self.len(path).is_some()
     }
 
+    /// `name` in the first of `folders` that has such a file.
+    pub(crate) fn first_file(&self, folders: &[HostPath], name: &str) -> Option<HostPath> {
+        folders.iter().first_of(|folder| Some(folder.join(name)).filter(|file| self.is_file(file)))
+    }
+
     pub(crate) fn len(&self, file: &HostPath) -> Option<u64> {
         match self.node(file)? {
             Node::File { len, .. } => Some(len),
@@ -259,32 +264,33 @@ impl<'m> Reader<'m> {
         let mut found = Vec::new();
         if let Some(real) = self.real_folder(folder) {
             let ignore_case = self.host.windows || self.target.windows;
-            for name in select_names(&self.listing(&real), pattern, ignore_case) {
+            for name in &select_names(&self.listing(&real), pattern, ignore_case) {
                 // Only names that matched enter the record, and so a snapshot.
-                self.entry(&real.join(&name));
-                found.push(folder.join(&name));
+                self.entry(&real.join(name));
+                found.push(folder.join(name));
             }
         }
         found
     }
 
     /// The entries of `folder` whose names `accepts` takes, in no order.
+    #[cfg(feature = "kernels")]
     pub(crate) fn matching_by(
         &self,
         folder: &HostPath,
         accepts: &dyn Fn(&str) -> bool,
     ) -> Vec<HostPath> {
         let listing = self.real_folder(folder).map(|real| self.listing(&real)).unwrap_or_default();
-        listing.iter().only(|name| accepts(name)).map(|name| folder.join(name)).to_list()
+        listing.iter().only(|name| accepts(name)).list_of(|name| folder.join(name))
     }
 
     /// The real paths of the folders that match `pattern` below `base`, which is no pattern.
     pub(crate) fn folders(&self, base: &HostPath, pattern: &str) -> Vec<HostPath> {
         let mut level = vec![base.clone()];
         for part in pattern.split('/') {
-            for folder in std::mem::take(&mut level) {
+            for folder in &std::mem::take(&mut level) {
                 match part.contains(['*', '[', '?']) {
-                    true => level.append(&mut self.matching(&folder, part)),
+                    true => level.append(&mut self.matching(folder, part)),
                     false => level.push(folder.join(part)),
                 }
             }

@@ -5,6 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use crate::base::{List, Loops};
+
 /// A full toolkit with its profilers has about 10,000 entries, which Cargo scans in 75 ms.
 const MAX_SCAN: usize = 25_000;
 
@@ -58,7 +60,9 @@ fn is_quiet(
         return false;
     }
     let (mut all, mut inside) = (metadata.modified().is_ok_and(|time| time < start), Vec::new());
-    for entry in fs::read_dir(path).into_iter().flatten().flatten().map(|entry| entry.path()) {
+    let entries =
+        fs::read_dir(path).map(|entries| entries.list_some(|entry| Some(entry.ok()?.path())));
+    for entry in entries.unwrap_or_default().items() {
         if is_quiet(&entry, out_dir, start, parts, seen) {
             inside.push(entry);
         } else {

@@ -123,7 +123,7 @@ impl Cargo {
     }
 
     pub(crate) fn warn(&self, text: &str) {
-        self.print_now(&text.lines().map(|line| Directive::Warning(line.to_owned())).to_list());
+        self.print_now(&text.lines().list_of(|line| Directive::Warning(line.to_owned())));
     }
 }
 
@@ -136,16 +136,16 @@ fn detour(reader: &Reader, out_dir: &Path) -> Option<PathBuf> {
     } else {
         &Variable::LoaderPath
     })?;
-    let entries: Vec<&Path> = list.split(reader.host.list_separator()).map(Path::new).to_list();
-    let (target, build) =
-        entries.iter().zip(entries.iter().skip(1)).first_of(|(programs, deps)| {
-            let build = deps.parent()?.parent()?;
-            let is_pair = *deps == build.join(programs.file_name()?).join("deps");
-            (is_pair && out_dir.starts_with(build)).then_some((programs.parent()?, build))
-        })?;
+    let entries: Vec<&Path> = list.split(reader.host.list_separator()).list_of(Path::new);
+    let (target, build) = entries.windows(2).first_of(|pair| {
+        let [programs, deps] = pair else { return None };
+        let build = deps.parent()?.parent()?;
+        let is_pair = *deps == build.join(programs.file_name()?).join("deps");
+        (is_pair && out_dir.starts_with(build)).then_some((programs.parent()?, build))
+    })?;
     let profile = out_dir.ancestors().first_that(|folder| folder.ends_with("build"))?.parent()?;
     let mut path = target.join(profile.strip_prefix(build).ok().filter(|_| target != build)?);
     let real = fs::canonicalize(&path).ok()?;
-    real.ancestors().skip(1).each(|_| path.push(".."));
+    real.parent()?.ancestors().each(|_| path.push(".."));
     Some(path.join(out_dir.strip_prefix(target.ancestors().last()?).ok()?))
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use super::cargo::Cargo;
-use crate::base::{Code, Diagnostic, List};
+use crate::base::{Code, Diagnostic, Loops};
 use crate::link::Directive;
 use crate::machine::quiet_parts;
 
@@ -45,7 +45,7 @@ impl Ending {
         }
         for folder in &self.folders {
             let parts = quiet_parts(folder, &self.cargo.out_dir, self.started);
-            self.triggers.push_all(parts.iter().filter_map(|path| Directive::watch(path)));
+            self.triggers.append(&mut parts.iter().list_some(|path| Directive::watch(path)));
         }
         self.cargo.print_now(&self.triggers);
         if self.failed_kernels.is_empty() {

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::settings::Lookup;
-use crate::base::{List, Loops, Version};
+use crate::base::{Loops, Version, lesser};
 use crate::catalog::{GPU_VARIABLES, Variable};
 
 /// One entry of `CUDA_COMPUTE_CAP` or `CUDAARCHS`.
@@ -105,11 +105,13 @@ impl fmt::Display for NamedBy {
 }
 
 pub(crate) fn oldest(entries: &[GpuEntry]) -> Option<u32> {
-    let number = |entry: &GpuEntry| match entry {
-        GpuEntry::One(one) => Some(one.number),
-        _ => None,
-    };
-    entries.iter().filter_map(number).min()
+    let mut oldest = None;
+    for entry in entries {
+        if let GpuEntry::One(one) = entry {
+            oldest = lesser(oldest, Some(one.number));
+        }
+    }
+    oldest
 }
 
 /// The variable that names GPUs, and what it says.
@@ -119,54 +121,11 @@ pub(super) fn named(variable: Lookup) -> Option<(NamedBy, Result<Vec<GpuEntry>, 
         variable(&Variable::Saved).and_then(|_| parse(variable(&Variable::CudaArchs)?).ok());
     let cut = whole.as_deref().and_then(oldest).map(|number| number.to_string());
     let is_cut = cut.is_some() && cut.as_deref() == variable(&Variable::ComputeCap);
-    GPU_VARIABLES.iter().skip(usize::from(is_cut)).cloned().first_of(|name| {
-        let entries = parse(variable(&name)?);
-        (entries != Ok(Vec::new())).then_some((NamedBy::Variable(name), entries))
+    GPU_VARIABLES.get(usize::from(is_cut)..)?.iter().first_of(|name| {
+        let entries = parse(variable(name)?);
+        (!matches!(entries.as_deref(), Ok([])))
+            .then_some((NamedBy::Variable(name.clone()), entries))
     })
-}
-
-/// nvcc's own options, taken apart.
-pub(crate) struct GpuFlags {
-    /// The GPUs that they name, for [`parse`].
-    pub(crate) list: String,
-    /// The options that name them.
-    pub(crate) named: Vec<String>,
-    pub(crate) others: Vec<String>,
-}
-
-pub(crate) fn in_flags(flags: &[String]) -> GpuFlags {
-    let (mut architectures, mut codes, mut named, mut others) =
-        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    let (mut words, mut has_code_option) = (flags.iter(), false);
-    while let Some(flag) = words.next() {
-        let (name, value) =
-            flag.split_once('=').map_or((flag.as_str(), None), |(name, value)| (name, Some(value)));
-        let mut value = || {
-            let value = value.or_else(|| words.next().map(String::as_str)).unwrap_or_default();
-            named.push(format!("{name}={value}"));
-            value
-        };
-        match name {
-            "-arch" | "--gpu-architecture" => architectures.push(value()),
-            "-gencode" | "--generate-code" => {
-                codes.push_all(value().split_once("code=").map(|(_, list)| list))
-            }
-            "-code" | "--gpu-code" => {
-                codes.push(value());
-                has_code_option = true;
-            }
-            _ => others.push(flag.clone()),
-        }
-    }
-    let mut list = if has_code_option { String::new() } else { architectures.join(";") };
-    for code in codes.iter().flat_map(|list| list.split([',', '[', ']', '"', '\\'])) {
-        match code.split_once('_') {
-            Some(("compute", number)) => list += &format!(";{number}-virtual"),
-            Some(("sm" | "lto", number)) => list += &format!(";{number}-real"),
-            _ => {}
-        }
-    }
-    GpuFlags { list, named, others }
 }
 
 #[cfg(test)]

@@ -61,7 +61,7 @@ impl FromStr for Runtime {
     fn from_str(text: &str) -> Result<Self, Error> {
         let mut words = unquoted(text).split(':');
         let mode = words.next().unwrap_or_default().to_ascii_lowercase();
-        let folders: Vec<String> = words.map(str::to_owned).to_list();
+        let folders: Vec<String> = words.list_of(str::to_owned);
         let unknown = || {
             let help =
                 "CUDA_LOCATE_RUNTIME takes rpath, pin, origin[:FOLDER], wheels[:DEPTH] or none";
@@ -146,12 +146,14 @@ impl Request {
 
     /// Whether the driver's libraries are all that it needs.
     pub(crate) fn needs_no_toolkit(&self) -> bool {
-        let mut required = self.libraries.iter().only(|wanted| !wanted.optional).peekable();
+        let required = self.libraries.iter().only(|wanted| !wanted.optional).to_list();
         let asks_more =
             self.nvcc || self.headers || self.version.is_some() || !self.named_headers.is_empty();
         !asks_more
-            && required.peek().is_some()
-            && required.all(|wanted| wanted.library.is_driver() && wanted.version.is_none())
+            && !required.is_empty()
+            && !required
+                .iter()
+                .has(|wanted| !wanted.library.is_driver() || wanted.version.is_some())
     }
 
     /// Whether `library` is linked from its archives.
@@ -166,7 +168,7 @@ impl fmt::Display for Request {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut parts = Vec::new();
         for &(wanted, part) in &[(self.nvcc, "nvcc"), (self.headers, "headers")] {
-            parts.push_all(wanted.then(|| part.to_owned()));
+            parts.push_some(wanted.then(|| part.to_owned()));
         }
         for wanted in
             self.libraries.iter().only(|wanted| !wanted.optional && !wanted.library.is_driver())
@@ -179,7 +181,7 @@ impl fmt::Display for Request {
             let version = after_space(&wanted.version);
             parts.push(format!("{linkage}{}{version}", wanted.library));
         }
-        parts.extend_from_slice(&self.named_headers);
+        parts.push_all(&self.named_headers);
         let version = after_space(&self.version);
         let with = if parts.is_empty() { "" } else { " with " };
         write!(f, "CUDA{version}{with}{}", enumerate(&parts))

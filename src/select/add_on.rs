@@ -3,7 +3,7 @@
 use super::input::{LinkInput, shared_input, static_input};
 use super::rejection::Rejection;
 use super::{Chosen, Selection};
-use crate::base::{Code, Diagnostic, HostPath, Loops, Version};
+use crate::base::{Code, Diagnostic, HostPath, List, Loops, Version};
 use crate::catalog::{AddOn, system};
 
 use crate::discover::{AddOnCopy, AddOnPlace, AddOnSearch, Origin, add_on_copies};
@@ -101,7 +101,7 @@ impl Choice<'_> {
         for (copy, reason) in &self.rejected {
             lines += &format!("\n- {} {reason}", copy.describe(self.add_on));
         }
-        let empty: Vec<String> = search.empty.iter().map(HostPath::to_string).to_list();
+        let empty: Vec<String> = search.empty.iter().list_of(HostPath::to_string);
         lines + &format!("\n- none in {}", empty.join(", "))
     }
 
@@ -147,12 +147,10 @@ impl Choice<'_> {
         let (reader, library) = (self.reader, self.wanted.library);
         // Headers that a variable names may go with a library of their version anywhere.
         let lone_headers = add_on_copies(reader, library, named, false)
-            .into_iter()
-            .only(|copy| !copy.has_library());
-        let lone_headers: Vec<HostPath> =
-            lone_headers.filter_map(|copy| copy.include_dir).to_list();
+            .iter()
+            .list_some(|copy| if copy.has_library() { None } else { copy.include_dir.clone() });
         let paired = |mut places: Vec<AddOnPlace>, by_version| {
-            places.iter_mut().each(|place| place.folders.include.extend_from_slice(&lone_headers));
+            places.iter_mut().each(|place| place.folders.include.push_all(&lone_headers));
             add_on_copies(reader, library, &places, by_version)
         };
         let mut alone = None;
@@ -185,7 +183,7 @@ impl Choice<'_> {
         copies: Vec<AddOnCopy>,
         alone: &mut Option<(AddOnCopy, Chosen)>,
     ) -> Option<(AddOnCopy, Chosen)> {
-        for copy in copies {
+        for copy in copies.items() {
             match self.judge(&copy) {
                 Ok(chosen) if chosen.include_dir.is_some() => return Some((copy, chosen)),
                 Ok(chosen) => _ = alone.get_or_insert((copy, chosen)),

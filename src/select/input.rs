@@ -1,7 +1,7 @@
 //! What the linker reads for one library.
 
 use super::rejection::Rejection;
-use crate::base::{HostPath, List, Loops, Version};
+use crate::base::{HostPath, Loops, Version, joined, listed};
 use crate::binary::Format;
 use crate::catalog::AnyLibrary;
 use crate::discover::Toolkit;
@@ -82,17 +82,11 @@ pub(super) fn driver_input(reader: &Reader, library: AnyLibrary, toolkit: &Toolk
         return LinkInput::Driver { file, is_stub: true };
     }
     let name = driver_name(reader, library);
-    let mut places = Vec::from_iter(
-        (!reader.is_cross()).then(|| Process::default_file(reader, &name, true)).flatten(),
-    );
-    places.push_all(
-        toolkit
-            .folders
-            .shared
-            .iter()
-            .chain(&driver::folders(reader))
-            .map(|folder| folder.join(&name)),
-    );
+    let mut places =
+        listed((!reader.is_cross()).then(|| Process::default_file(reader, &name, true)).flatten());
+    for folder in &joined(toolkit.folders.shared.clone(), driver::folders(reader)) {
+        places.push(folder.join(&name));
+    }
     let file = places.iter().first_of(|place| Some(usable(reader, place, Format::Elf).ok()?.0));
     file.map_or_else(own, |file| LinkInput::Driver { file, is_stub: false })
 }

@@ -38,7 +38,7 @@ impl Selection {
     }
 
     pub(crate) fn load_sets(&self) -> Vec<&LoadSet> {
-        self.libraries.iter().filter_map(|chosen| chosen.load_set.as_ref()).to_list()
+        self.libraries.iter().list_some(|chosen| chosen.load_set.as_ref())
     }
 }
 

@@ -6,7 +6,7 @@ use super::add_on::AddOns;
 use super::input::{LinkInput, driver_input, shared_input, static_input};
 use super::rejection::Rejection;
 use super::{Chosen, Selection};
-use crate::base::{Code, Diagnostic, HostPath, List, Loops, Version, push_new};
+use crate::base::{Code, Diagnostic, HostPath, List, Loops, Version, joined, push_new};
 use crate::catalog::{AnyLibrary, Kind, SUPPORT_HEADERS, Variable, releases};
 use crate::discover::layouts::prefix;
 use crate::discover::{Candidate, Toolkit};
@@ -61,9 +61,10 @@ pub(super) fn evaluate(
     add_ons.choose(&folders, &mut selection).map_err(|reason| vec![reason])?;
 
     for name in &request.named_headers {
-        let add_ons = selection.libraries.iter().filter_map(|chosen| chosen.include_dir.as_ref());
-        let places = selection.include_dirs.iter().chain(add_ons).chain(&folders.include);
-        let folder = places.first_that(|folder| reader.is_file(&folder.join(name))).cloned();
+        let add_ons = selection.libraries.iter().list_some(|chosen| chosen.include_dir.clone());
+        let places =
+            joined(joined(selection.include_dirs.clone(), add_ons), folders.include.clone());
+        let folder = places.items().first_that(|folder| reader.is_file(&folder.join(name)));
         push_new(
             &mut selection.include_dirs,
             folder.ok_or(vec![Rejection::NoHeader(name.clone())])?,
@@ -73,7 +74,7 @@ pub(super) fn evaluate(
     // A library that the catalog lacks comes first, since it may need any other.
     let rank =
         |chosen: &Chosen| AnyLibrary::ALL.iter().position(|library| *library == chosen.library);
-    for chosen in std::mem::take(&mut selection.libraries) {
+    for chosen in std::mem::take(&mut selection.libraries).items() {
         let place = selection.libraries.partition_point(|other| rank(other) < rank(&chosen));
         selection.libraries.insert(place, chosen);
     }
@@ -89,22 +90,24 @@ fn misfits(reader: &Reader, hardware: &Hardware, release: &Version) -> Vec<Rejec
         }
     }
     let gpu = hardware.gpus.iter().first_that(|gpu| !releases::can_target(release, **gpu, false));
-    faults.push_all(gpu.map(|gpu| Rejection::UnsupportedGpu(*gpu)));
+    faults.push_some(gpu.map(|gpu| Rejection::UnsupportedGpu(*gpu)));
     faults
 }
 
 /// The folders that are the first to have one of the toolkit's headers.
 fn include_dirs(reader: &Reader, folders: &Folders) -> Vec<HostPath> {
     let mut folders = folders.clone();
-    for folder in folders.include.clone() {
-        folders.include.append(&mut reader.folders(&folder, prefix::INNER_INCLUDE));
+    for folder in &folders.include.clone() {
+        folders.include.append(&mut reader.folders(folder, prefix::INNER_INCLUDE));
     }
     let own = AnyLibrary::ALL
         .iter()
         .rev()
         .only(|library| library.add_on().is_none() && !library.row().is_accessory);
     let mut found = Vec::new();
-    for header in own.map(|library| library.row().header).chain(SUPPORT_HEADERS.iter().copied()) {
+    let mut headers = own.list_of(|library| library.row().header);
+    headers.push_all(&SUPPORT_HEADERS);
+    for header in &headers {
         if let Some(folder) = folders.with_header(reader, header) {
             push_new(&mut found, folder.clone());
         }

@@ -60,7 +60,7 @@ impl Trail {
                 Ok(toolkit) => format!("\n- {origin}: {toolkit} {}", sentence(reasons)),
                 Err(nothing) => format!("\n- {origin}: {nothing}"),
             };
-            roots.push_all(found.as_ref().ok().map(|toolkit| &toolkit.root));
+            roots.push_some(found.as_ref().ok().map(|toolkit| toolkit.root.clone()));
         }
         // No install of any release would have such an archive.
         let is_hopeless = |reason: &Rejection| match reason {
@@ -85,7 +85,7 @@ impl Trail {
             cause.message += &lines;
             cause.help = help;
         }
-        Error::caused_by(roots.into_iter().fold(cause, Diagnostic::at))
+        Error::caused_by(cause.at_all(&roots))
     }
 }
 
@@ -96,9 +96,9 @@ pub(super) fn unanswered(reader: &Reader, chosen: &Toolkit) -> Vec<Diagnostic> {
         let help = format!("set {} to the folder of the toolkit that you mean", Variable::Root);
         Diagnostic::warning(Code::PassedOver, message, help).at(wrapper)
     };
-    reader.reads.borrow().unanswered.iter().map(warning).to_list()
+    reader.reads.borrow().unanswered.iter().list_of(warning)
 }
 
 fn sentence(reasons: &[Rejection]) -> String {
-    enumerate(&reasons.iter().map(Rejection::to_string).to_list())
+    enumerate(&reasons.iter().list_of(Rejection::to_string))
 }

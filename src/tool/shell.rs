@@ -3,6 +3,7 @@
 use clap::ValueEnum;
 
 use super::setup::saved::Assignments;
+use crate::base::quoted;
 use crate::catalog::Variable;
 use crate::machine::Machine;
 
@@ -16,10 +17,6 @@ pub(crate) enum Shell {
     /// Lines to append to GitHub Actions' `$GITHUB_ENV`
     #[value(alias = "github-actions")]
     Github,
-}
-
-pub(super) fn quoted_for_sh(text: &str) -> String {
-    format!("'{}'", text.replace('\'', r"'\''"))
 }
 
 impl Shell {
@@ -82,16 +79,11 @@ impl Shell {
 
     fn assignment(self, name: &str, value: &str) -> String {
         match self {
-            Self::Sh => format!("export {name}={}\n", quoted_for_sh(value)),
+            Self::Sh => format!("export {name}={}\n", quoted(value, false)),
             Self::Fish => {
                 format!("set -gx {name} '{}';\n", value.replace('\\', r"\\").replace('\'', r"\'"))
             }
-            Self::Powershell => {
-                // PowerShell takes typographic single quotes for quotes too.
-                let doubled =
-                    |c: char| std::iter::repeat_n(c, if "'‘’‚‛".contains(c) { 2 } else { 1 });
-                format!("$env:{name} = '{}'\n", value.chars().flat_map(doubled).collect::<String>())
-            }
+            Self::Powershell => format!("$env:{name} = {}\n", quoted(value, true)),
             Self::Github => format!("{name}={value}\n"),
         }
     }
@@ -125,14 +117,4 @@ fn in_git_bash(list: &str) -> String {
         None => entry.replace('\\', "/"),
     };
     list.split(';').filter(|entry| !entry.is_empty()).map(entry).collect::<Vec<_>>().join(":")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn powershell_doubles_every_kind_of_single_quote() {
-        assert_eq!(Shell::Powershell.assignment("A", "it's $x’"), "$env:A = 'it''s $x’’'\n");
-    }
 }

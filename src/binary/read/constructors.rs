@@ -5,9 +5,8 @@
 
 use std::io::BufRead;
 
-use elf::abi;
-
 use super::{Input, archive, number, string};
+use crate::binary::abi;
 
 /// The new name is as long as this one, so it can be written in its place.
 const OLD_NAME: &str = ".rela.ctors";
@@ -63,7 +62,10 @@ fn patch_object(input: &mut Input, start: u64) -> Option<Vec<Patch>> {
         let new_name = match string(&names, name_offset as usize)?.strip_prefix(OLD_NAME)? {
             "" => NEW_NAME.to_owned(),
             priority if priority.len() == 6 => {
-                format!("{NEW_NAME}.{:05}", u16::MAX - priority.get(1..)?.parse::<u16>().ok()?)
+                format!(
+                    "{NEW_NAME}.{:05}",
+                    0xffff_u32.checked_sub(priority.get(1..)?.parse().ok()?)?
+                )
             }
             _ => continue,
         };

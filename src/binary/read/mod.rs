@@ -9,6 +9,7 @@ mod pe;
 use std::fmt;
 use std::io::{Read, Seek, SeekFrom};
 
+#[cfg(feature = "cli")]
 pub(crate) use self::elf::dynamic_section;
 pub(crate) use constructors::{Patch, constructor_patches};
 pub(crate) use ld_cache::{CacheEntry, LoaderCache};
@@ -28,6 +29,7 @@ pub(crate) enum Damage {
     Missing,
     NotAFile,
     Unreadable,
+    Empty,
     UnknownFormat,
     Corrupt,
 }
@@ -38,6 +40,7 @@ impl fmt::Display for Damage {
             Self::Missing => "is missing, or a broken link",
             Self::NotAFile => "is not a regular file",
             Self::Unreadable => "cannot be read",
+            Self::Empty => "is empty",
             Self::UnknownFormat => "is not a library or program",
             Self::Corrupt => "is damaged or cut short",
         })
@@ -49,6 +52,7 @@ pub(crate) fn binary(input: &mut Input) -> Result<Binary, Damage> {
         [0x7f, b'E', b'L', b'F', ..] => elf::read(input),
         [b'M', b'Z', ..] => pe::read(input),
         b"!<arch>\n" => archive::read(input),
+        [] if input.len() == 0 => return Err(Damage::Empty),
         _ => return Err(Damage::UnknownFormat),
     }
     .ok_or(Damage::Corrupt)

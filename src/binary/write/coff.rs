@@ -118,7 +118,7 @@ pub(crate) fn import_library(processor: &Processor, dll: &str, exports: &[Export
         import.string(&export.name);
         import.string(dll);
         let mut symbols = vec![format!("__imp_{}", export.name)];
-        symbols.push_all((!is_data).then(|| export.name.clone()));
+        symbols.push_some((!is_data).then(|| export.name.clone()));
         members.push(ArchiveMember { bytes: import.0, symbols });
     }
     archive(dll, &members)

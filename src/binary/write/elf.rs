@@ -1,14 +1,8 @@
 //! ELF shared objects and object files.
 
-use elf::abi;
-
 use super::Bytes;
-use crate::base::{List, Loops, Processor};
-use crate::binary::{Binary, Export};
-
-/// Keeps a section from `--gc-sections`.
-const SHF_GNU_RETAIN: u32 = 0x20_0000;
-const GRP_COMDAT: u64 = 1;
+use crate::base::{List, Loops, Processor, joined};
+use crate::binary::{Binary, Export, abi};
 
 #[derive(Default)]
 struct Section {
@@ -94,7 +88,7 @@ impl Writer {
         let (mut body, mut headers) =
             (Bytes(vec![0; FIRST_SECTION as usize]), Bytes(vec![0; header_size as usize]));
         let mut dynamic = (0, 0);
-        for (section, name) in sections.iter().zip(offsets) {
+        for (section, &name) in sections.iter().zip(&offsets) {
             let (offset, size) = (body.align(ALIGNMENT as usize), section.bytes.len() as u64);
             body.raw(&section.bytes);
             if section.kind == abi::SHT_DYNAMIC {
@@ -137,7 +131,7 @@ impl Writer {
             (abi::PT_DYNAMIC, dynamic, 8),
             (abi::PT_GNU_STACK, (0, 0), 16),
         ];
-        for (kind, (offset, size), alignment) in all.into_iter().take(segments as usize) {
+        for &(kind, (offset, size), alignment) in all.get(..segments as usize).unwrap_or_default() {
             let writable = u64::from(abi::PF_R | abi::PF_W);
             head.put(&[
                 (kind.into(), 4),
@@ -183,27 +177,25 @@ pub(crate) fn shared_object(
         (abi::DT_RPATH, &facts.rpath),
         (abi::DT_RUNPATH, &facts.runpath),
     ] {
-        entries.push_all(text.as_ref().map(|text| (tag, writer.strings.string(text))));
+        entries.push_some(text.as_ref().map(|text| (tag, writer.strings.string(text))));
     }
     if facts.skips_default_folders {
-        entries.push((abi::DT_FLAGS_1, abi::DF_1_NODEFLIB as u64));
+        entries.push((abi::DT_FLAGS_1, abi::DF_1_NODEFLIB));
     }
     let strings = (FIRST_SECTION + writer.symbols.len()).next_multiple_of(ALIGNMENT);
     let hash = (strings + writer.strings.len()).next_multiple_of(ALIGNMENT);
-    entries.push_all([
+    entries.push_all(&[
         (abi::DT_SYMTAB, FIRST_SECTION),
         (abi::DT_SYMENT, writer.symbol_size()),
         (abi::DT_STRTAB, strings),
-    ]);
-    entries.push_all([
         (abi::DT_STRSZ, writer.strings.len()),
         (abi::DT_HASH, hash),
         (abi::DT_NULL, 0),
     ]);
 
     let (mut dynamic, mut table, count) = (Bytes::default(), Bytes::default(), exports.len() + 1);
-    for (tag, value) in entries {
-        dynamic.put(&[(tag as u64, writer.word), (value, writer.word)]);
+    for &(tag, value) in &entries {
+        dynamic.put(&[(tag, writer.word), (value, writer.word)]);
     }
     table.put(&[(1, 4), (count as u64, 4)]).raw(&vec![0; 4 + 4 * count]);
     let mut sections = writer.tables(true, 1);
@@ -218,7 +210,7 @@ pub(crate) fn shared_object(
         ".rodata",
         abi::SHT_PROGBITS,
         abi::SHF_ALLOC,
-        Bytes([text, &[0]].concat()),
+        Bytes(joined(text.to_vec(), vec![0])),
     ));
     sections.push(section(
         ".text",
@@ -229,9 +221,8 @@ pub(crate) fn shared_object(
     writer.finish(abi::ET_DYN, sections)
 }
 
-fn object(mut writer: Writer, first_global: u64, own: [Section; 2]) -> Vec<u8> {
-    let mut sections = writer.tables(false, first_global);
-    sections.push_all(own);
+fn object(mut writer: Writer, first_global: u64, own: Vec<Section>) -> Vec<u8> {
+    let mut sections = joined(writer.tables(false, first_global), own);
     sections.push(section(".note.GNU-stack", abi::SHT_PROGBITS, 0, Bytes::default()));
     writer.finish(abi::ET_REL, sections)
 }
@@ -247,10 +238,10 @@ pub(crate) fn anchor(processor: &'static Processor, symbol: &str) -> Vec<u8> {
     let data = section(
         ".data.cuda_locate_anchor",
         abi::SHT_PROGBITS,
-        abi::SHF_ALLOC | abi::SHF_WRITE | SHF_GNU_RETAIN,
+        abi::SHF_ALLOC | abi::SHF_WRITE | abi::SHF_GNU_RETAIN,
         Bytes(vec![0; 8]),
     );
-    object(writer, 1, [data, Section { link: 1, info: 3, entry_size: 24, ..relocations }])
+    object(writer, 1, vec![data, Section { link: 1, info: 3, entry_size: 24, ..relocations }])
 }
 
 /// An object that defines `symbol` in the COMDAT group `group`. A linker keeps one copy of each
@@ -260,7 +251,7 @@ pub(crate) fn guard(processor: &'static Processor, group: &str, symbol: &str) ->
     writer.symbol(group, 0, 0, 3, 0, 0);
     writer.symbol(symbol, abi::STB_GLOBAL << 4 | abi::STT_OBJECT, abi::STV_HIDDEN, 4, 0, 1);
     let mut members = Bytes::default();
-    members.put(&[(GRP_COMDAT, 4), (4, 4)]);
+    members.put(&[(abi::GRP_COMDAT, 4), (4, 4)]);
     let group = Section {
         link: 1,
         info: 1,
@@ -273,5 +264,5 @@ pub(crate) fn guard(processor: &'static Processor, group: &str, symbol: &str) ->
         abi::SHF_ALLOC | abi::SHF_GROUP,
         Bytes(vec![0]),
     );
-    object(writer, 2, [group, data])
+    object(writer, 2, vec![group, data])
 }

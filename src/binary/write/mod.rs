@@ -70,7 +70,7 @@ pub(crate) fn archive(name: &str, members: &[ArchiveMember]) -> Vec<u8> {
     let mut index = Bytes::default();
     let body_start = 8 + 60 + 4 + 4 * offsets.len() as u64 + names.align(2);
     index.raw(&(offsets.len() as u32).to_be_bytes());
-    for offset in offsets {
+    for offset in &offsets {
         index.raw(&((body_start + offset) as u32).to_be_bytes());
     }
     let mut out = Bytes(b"!<arch>\n".to_vec());

@@ -1,7 +1,7 @@
 //! A conda environment: one prefix for all packages, with their records in `conda-meta`.
 
 use super::{AddOnHome, Layout, own_prefixes, toolkit_at, wheels};
-use crate::base::{HostPath, Loops, Version, joined};
+use crate::base::{HostPath, Version, joined, listed};
 use crate::catalog::AddOn;
 use crate::discover::toolkit::Toolkit;
 use crate::libraries::Packages;
@@ -20,18 +20,13 @@ impl Layout for Conda {
         let inner =
             reader.target.windows.then(|| reader.real_folder(&root.join(WINDOWS_PREFIX))).flatten();
         (packages != Packages::None || inner.is_some()).then(|| {
-            Toolkit::assemble(
-                reader,
-                &Self,
-                joined(inner.into_iter().to_list(), vec![root.clone()]),
-                packages,
-            )
+            Toolkit::assemble(reader, &Self, joined(listed(inner), vec![root.clone()]), packages)
         })
     }
 
     /// pixi keeps a project's environment inside it.
     fn nested(&self, reader: &Reader, folder: &HostPath) -> Vec<Toolkit> {
-        Vec::from_iter(toolkit_at(reader, &folder.join(PIXI_ENVIRONMENT)))
+        listed(toolkit_at(reader, &folder.join(PIXI_ENVIRONMENT)))
     }
 
     fn add_on_homes(&self, reader: &Reader, toolkit: &Toolkit, add_on: &AddOn) -> Vec<AddOnHome> {

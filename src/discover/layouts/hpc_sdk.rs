@@ -1,7 +1,7 @@
 //! The HPC SDK: `cuda/X.Y` beside `math_libs/X.Y` and `comm_libs`, and a wrapper in `compilers`.
 
 use super::{AddOnHome, Layout, Pattern, newest_first, on_unix, own_prefixes, toolkit_at};
-use crate::base::{HostPath, List, Loops, joined};
+use crate::base::{HostPath, List, joined};
 use crate::catalog::AddOn;
 use crate::discover::toolkit::Toolkit;
 use crate::libraries::Packages;
@@ -38,10 +38,9 @@ impl Layout for HpcSdk {
         let folder = if folder.is_named(COMPILERS) { folder.parent() } else { folder.clone() };
         let mut found = Vec::new();
         for &pattern in &["cuda/[0-9]*", "[0-9]*.[0-9]*", "v[0-9]*.[0-9]*"] {
-            reader
-                .folders(&folder, pattern)
-                .iter()
-                .each(|prefix| found.push_all(toolkit_at(reader, prefix)));
+            for prefix in &reader.folders(&folder, pattern) {
+                found.push_some(toolkit_at(reader, prefix));
+            }
         }
         newest_first(found)
     }
@@ -63,7 +62,9 @@ impl Layout for HpcSdk {
                 format!("comm_libs/{release}/{name}"),
                 format!("comm_libs/{name}"),
             ];
-            homes.push_all(patterns.map(|pattern| AddOnHome::Matches((sdk.clone(), pattern))));
+            for pattern in &patterns {
+                homes.push(AddOnHome::Matches((sdk.clone(), pattern.clone())));
+            }
         }
         homes
     }

@@ -13,7 +13,7 @@ pub(super) mod windows;
 
 use super::nvcc::Nvcc;
 use super::toolkit::Toolkit;
-use crate::base::{HostPath, Loops, Version, rank_newest_first};
+use crate::base::{HostPath, List, Loops, Version, listed, rank_newest_first};
 use crate::catalog::{AddOn, RUNTIME};
 use crate::libraries::Packages;
 use crate::machine::Reader;
@@ -118,13 +118,15 @@ pub(crate) trait Layout {
 }
 
 fn own_prefixes(toolkit: &Toolkit) -> Vec<AddOnHome> {
-    toolkit.prefixes.iter().cloned().map(AddOnHome::Prefix).to_list()
+    toolkit.prefixes.iter().list_of(|prefix| AddOnHome::Prefix(prefix.clone()))
 }
 
 /// `patterns` from `/`, unless the host is Windows.
 fn on_unix(reader: &Reader, patterns: &[&str]) -> Vec<Pattern> {
-    let own = patterns.iter().only(|_| !reader.host.windows);
-    own.map(|pattern| (HostPath::unix("/"), (*pattern).to_owned())).to_list()
+    if reader.host.windows {
+        return Vec::new();
+    }
+    patterns.iter().list_of(|pattern| (HostPath::unix("/"), (*pattern).to_owned()))
 }
 
 /// The toolkit whose `bin`, `include` and `lib` are in `prefix`.
@@ -140,7 +142,7 @@ pub(super) fn toolkit_at(reader: &Reader, prefix: &HostPath) -> Option<Toolkit> 
 
 /// The toolkit in `folder`, else those further down, newest first.
 pub(super) fn toolkits_in(reader: &Reader, folder: &HostPath) -> Vec<Toolkit> {
-    let mut found = Vec::from_iter(toolkit_at(reader, folder));
+    let mut found = listed(toolkit_at(reader, folder));
     for &layout in &LAYOUTS {
         if found.is_empty() {
             found = layout.nested(reader, folder);
@@ -152,7 +154,7 @@ pub(super) fn toolkits_in(reader: &Reader, folder: &HostPath) -> Vec<Toolkit> {
 /// conda's toolkit in `folder`, then those of the wheels there.
 pub(super) fn in_environment(reader: &Reader, folder: &HostPath) -> Vec<Toolkit> {
     let is_condas = Packages::of_prefix(reader, folder) != Packages::None;
-    let mut found = Vec::from_iter(is_condas.then(|| toolkit_at(reader, folder)).flatten());
+    let mut found = listed(is_condas.then(|| toolkit_at(reader, folder)).flatten());
     found.append(&mut conda::Conda.nested(reader, folder));
     found.append(&mut wheels::in_environment(reader, folder));
     found
@@ -176,7 +178,7 @@ pub(super) fn toolkits_of_nvcc(reader: &Reader, program: &HostPath) -> Vec<Toolk
     {
         toolkit.nvcc = Ok(nvcc);
     }
-    Vec::from_iter(toolkit)
+    listed(toolkit)
 }
 
 /// Whether other software lives in `folder` too.
@@ -191,7 +193,7 @@ pub(super) fn is_stand_in(folder: &HostPath) -> bool {
 
 fn newest_first(toolkits: Vec<Toolkit>) -> Vec<Toolkit> {
     let (mut sorted, mut releases) = (Vec::new(), Vec::new());
-    for toolkit in toolkits {
+    for toolkit in toolkits.items() {
         sorted.insert(rank_newest_first(&mut releases, toolkit.release.clone()), toolkit);
     }
     sorted

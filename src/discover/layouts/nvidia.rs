@@ -21,11 +21,12 @@ impl Layout for Nvidia {
             if reader.target.processor.targets.contains(&root.name()) {
                 let mut rest =
                     std::mem::replace(&mut toolkit.folders, prefix::folders_of(reader, root));
-                for list in [&mut rest.include, &mut rest.lib, &mut rest.shared] {
-                    list.keep(|folder| {
-                        folder.below(&targets).is_none() || folder.below(root).is_some()
-                    });
-                }
+                let serves = |folder: &HostPath| {
+                    folder.below(&targets).is_none() || folder.below(root).is_some()
+                };
+                rest.include.keep(serves);
+                rest.lib.keep(serves);
+                rest.shared.keep(serves);
                 toolkit.folders.extend(rest);
             }
         }
@@ -61,8 +62,7 @@ pub(in crate::discover) fn libraries_in_system(
         .iter()
         .first_that(|one| one.row().in_system_at.contains(&release.release()))?;
     let name = format!("lib{library}.so.{}", release.major());
-    let has_it =
-        |folders: &Folders| folders.shared.iter().has(|folder| reader.is_file(&folder.join(&name)));
+    let has_it = |folders: &Folders| reader.first_file(&folders.shared, &name).is_some();
     let system = prefix::folders_of(reader, &HostPath::unix(system::DISTRIBUTION));
     // With a runtime beside it, the system's copy is part of the distribution's own toolkit.
     let is_alone = shared::all_in(reader, &system.shared, RUNTIME.name()).0.is_empty();

@@ -61,7 +61,7 @@ fn existing(reader: &Reader, prefix: &HostPath, patterns: &[&str], variant: &str
             None => (pattern.as_str(), &[""][..]),
         };
         for tail in tails {
-            found.push_all(reader.real_folder(&prefix.join(head).join(variant).join(tail)));
+            found.push_some(reader.real_folder(&prefix.join(head).join(variant).join(tail)));
         }
     }
     found
@@ -72,7 +72,7 @@ fn target_folder(reader: &Reader, prefix: &HostPath) -> Option<HostPath> {
     let mut present = Vec::new();
     if !reader.target.windows && prefix.parent().name() != TARGETS {
         for name in reader.target.processor.targets {
-            present.push_all(reader.real_folder(&prefix.join(TARGETS).join(name)));
+            present.push_some(reader.real_folder(&prefix.join(TARGETS).join(name)));
         }
     }
     // A link back to the prefix would be followed without end.

@@ -1,7 +1,7 @@
 //! NVIDIA's wheels. From CUDA 13 each major has one tree, `nvidia/cu13`; before, each component has a folder.
 
 use super::{AddOnHome, Layout, newest_first};
-use crate::base::{HostPath, List, Loops, Version, push_new};
+use crate::base::{HostPath, List, Loops, Version, joined, listed, push_new};
 use crate::catalog::AddOn;
 use crate::discover::nvcc::{Nvcc, banner_release};
 use crate::discover::toolkit::Toolkit;
@@ -22,8 +22,8 @@ impl Layout for Wheels {
     fn recognise(&self, reader: &Reader, root: &HostPath) -> Option<Option<Toolkit>> {
         let vendor = Some(root.parent()).filter(|parent| parent.is_named(VENDOR))?;
         in_site(reader, &vendor.parent())
-            .into_iter()
-            .rfind(|toolkit| toolkit.prefixes.contains(root))
+            .items()
+            .last_that(|toolkit| toolkit.prefixes.contains(root))
             .map(Some)
     }
 
@@ -71,7 +71,7 @@ impl Layout for Wheels {
 fn sites(reader: &Reader, place: &HostPath) -> Vec<HostPath> {
     let mut sites = Vec::new();
     for &pattern in &SITE_PACKAGES {
-        reader.folders(place, pattern).into_iter().each(|site| push_new(&mut sites, site));
+        reader.folders(place, pattern).items().each(|site| push_new(&mut sites, site));
     }
     if sites.is_empty() {
         sites = reader.folders(place, if place.is_named(VENDOR) { ".." } else { "." });
@@ -80,9 +80,7 @@ fn sites(reader: &Reader, place: &HostPath) -> Vec<HostPath> {
 }
 
 pub(in crate::discover) fn in_environment(reader: &Reader, place: &HostPath) -> Vec<Toolkit> {
-    let mut found = Vec::new();
-    sites(reader, place).iter().each(|site| found.append(&mut in_site(reader, site)));
-    newest_first(found)
+    newest_first(sites(reader, place).iter().list_all(|site| in_site(reader, site)))
 }
 
 pub(in crate::discover) fn add_on_homes(
@@ -91,22 +89,16 @@ pub(in crate::discover) fn add_on_homes(
     add_on: &AddOn,
 ) -> Vec<AddOnHome> {
     let mut homes = Vec::new();
-    for site in sites(reader, place) {
-        let before = homes.len();
-        add_on
-            .wheel_folders
-            .iter()
-            .each(|pattern| homes.append(&mut reader.folders(&site, pattern)));
+    for site in &sites(reader, place) {
+        let mut found =
+            add_on.wheel_folders.iter().list_all(|pattern| reader.folders(site, pattern));
         // The user is told where it was sought.
-        homes.push_all(
-            add_on
-                .wheel_folders
-                .first()
-                .filter(|_| homes.len() == before)
-                .map(|pattern| site.join(pattern)),
-        );
+        if let ([], [usual, ..]) = (found.as_slice(), add_on.wheel_folders) {
+            found.push(site.join(usual));
+        }
+        homes.append(&mut found);
     }
-    homes.into_iter().map(AddOnHome::Wheel).to_list()
+    homes.items().list_of(AddOnHome::Wheel)
 }
 
 pub(in crate::discover) fn has_sites(reader: &Reader, prefix: &HostPath) -> bool {
@@ -120,20 +112,18 @@ pub(crate) fn has_pip(reader: &Reader, prefix: &HostPath) -> bool {
 
 /// Whether `path` lies in an environment that pip or uv makes for one build, and then removes.
 pub(crate) fn is_isolated_build(path: &HostPath) -> bool {
-    let names: Vec<&str> = path.components().to_list();
-    let is_uvs =
-        |name: &str| name.strip_prefix("builds-v").is_some_and(|rest| rest.parse::<u8>().is_ok());
-    names.iter().has(|name| name.starts_with("pip-build-env-"))
-        || names
-            .windows(2)
-            .has(|pair| matches!(pair, [cache, own] if is_uvs(cache) && own.starts_with(".tmp")))
+    let is_uvs = |name: &str| name.strip_prefix("builds-v").and_then(Version::parse).is_some();
+    path.ancestors().iter().has(|folder| {
+        folder.name().starts_with("pip-build-env-")
+            || folder.name().starts_with(".tmp") && is_uvs(folder.parent().name())
+    })
 }
 
 fn in_site(reader: &Reader, site: &HostPath) -> Vec<Toolkit> {
     let vendor = site.join(VENDOR);
     let (trees, mut components) =
         (reader.folders(&vendor, "cu[0-9]*"), reader.folders(&vendor, "cuda_runtime"));
-    for folder in reader.folders(&vendor, "[cn]*") {
+    for folder in reader.folders(&vendor, "[cn]*").items() {
         // `/opt/nvidia` holds whole toolkits. No component has a number in its name, or nvcc.
         let is_whole = folder.name().contains(char::is_numeric)
             || folder.is_named("cuda")
@@ -142,14 +132,7 @@ fn in_site(reader: &Reader, site: &HostPath) -> Vec<Toolkit> {
             push_new(&mut components, folder);
         }
     }
-    let mut found = Vec::new();
-    for prefixes in trees.into_iter().map(|tree| vec![tree]).chain([components]) {
-        found.push_all(Toolkit::assemble(
-            reader,
-            &Wheels,
-            prefixes,
-            Packages::Wheels(site.clone()),
-        ));
-    }
-    found
+    let assemble =
+        |prefixes| Toolkit::assemble(reader, &Wheels, prefixes, Packages::Wheels(site.clone()));
+    joined(trees.items().list_some(|tree| assemble(vec![tree])), listed(assemble(components)))
 }

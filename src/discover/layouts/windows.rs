@@ -19,7 +19,7 @@ fn in_program_files(reader: &Reader, patterns: &[&str]) -> Vec<Pattern> {
         .variable(&Variable::ProgramFiles64)
         .or_else(|| reader.variable(&Variable::ProgramFiles));
     let folder = reader.path(named.unwrap_or(r"C:\Program Files"));
-    patterns.iter().map(|pattern| (folder.clone(), (*pattern).to_owned())).to_list()
+    patterns.iter().list_of(|pattern| (folder.clone(), (*pattern).to_owned()))
 }
 
 impl Layout for Windows {

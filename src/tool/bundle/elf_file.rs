@@ -4,9 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::Path;
 
-use elf::abi;
-
 use crate::base::{Error, Version};
+use crate::binary::abi;
 use crate::binary::read::{Input, dynamic_section};
 
 const ORIGIN: &[u8] = b"$ORIGIN\0";
@@ -29,7 +28,7 @@ pub(super) fn point_at_own_folder(path: &Path) -> Result<(), Error> {
     let failed = |error: io::Error| Error::io("edit", path, &error);
     let Some(section) = dynamic_section(&mut open(path).map_err(failed)?) else { return Ok(()) };
     let mut patches = Vec::new();
-    for (place, tag, value) in &section.entries {
+    for (place, (tag, value)) in (section.offset..).step_by(16).zip(&section.entries) {
         let text = section
             .strings
             .get(*value as usize..)
@@ -51,7 +50,7 @@ pub(super) fn point_at_own_folder(path: &Path) -> Result<(), Error> {
                 let mut bytes = ORIGIN.to_vec();
                 bytes.resize(free, 0);
                 patches.extend([
-                    (*place, abi::DT_RPATH.to_le_bytes().to_vec()),
+                    (place, abi::DT_RPATH.to_le_bytes().to_vec()),
                     (section.strings_offset + value, bytes),
                 ]);
             }

@@ -11,9 +11,8 @@ use std::path::{Path, PathBuf};
 use contents::Contents;
 
 use super::print;
-use super::shell::quoted_for_sh;
 use crate::api::Probe;
-use crate::base::{Error, HostPath, Version, printable};
+use crate::base::{Error, HostPath, Version, printable, quoted};
 use crate::catalog::{Variable, releases};
 use crate::libraries::LibraryName;
 use crate::machine::{Machine, Reader};
@@ -197,7 +196,7 @@ fn write(reader: &Reader, contents: &Contents, folder: &Path) -> Result<Vec<Stri
         let script = format!(
             "#!/bin/sh\nhere=$(dirname \"$(readlink -f \"$0\")\")\n\
              export LD_LIBRARY_PATH=\"$here${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}\"\nexec \"$here\"/{} \"$@\"\n",
-            quoted_for_sh(&format!("{name}.bin"))
+            quoted(&format!("{name}.bin"), false)
         );
         files::write_program(&path, script.as_bytes())?;
         notes.push(format!(

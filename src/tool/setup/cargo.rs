@@ -6,13 +6,12 @@ use std::path::{Path, PathBuf};
 use cargo_config2::{Config, EnvConfigValue, ResolveOptions};
 
 use super::Setup;
-use crate::base::Error;
+use crate::base::{Error, quoted};
 use crate::catalog::ecosystem::CARGO_SEPARATES_FLAGS;
 use crate::catalog::{GPU_VARIABLES, Variable};
 use crate::machine::Machine;
 use crate::output;
 use crate::request::Runtime;
-use crate::tool::shell::quoted_for_sh;
 
 /// Cargo takes its rustflags from one place alone, so ours must join those that count.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -155,7 +154,7 @@ impl Setup {
             || name.ends_with("-ld")
             || name.ends_with("lld");
         let line = |words: Vec<String>| {
-            words.iter().map(|word| quoted_for_sh(word)).collect::<Vec<_>>().join(" ")
+            words.iter().map(|word| quoted(word, false)).collect::<Vec<_>>().join(" ")
         };
         // The view comes before any folder that a crate names, and after any run path that it gives.
         let first = self.link_folders().map(|folder| format!("-L{folder}"));
@@ -166,7 +165,7 @@ impl Setup {
         let arguments = if is_bare { format!("\"$@\" {first}") } else { format!("{first} \"$@\"") };
         let script = format!(
             "#!/bin/sh\nexec {} {arguments} {last}\n",
-            quoted_for_sh(&own.to_string_lossy())
+            quoted(&own.to_string_lossy(), false)
         );
         output::view::linker(self.folder.as_path(), &name, &script).map(Some)
     }

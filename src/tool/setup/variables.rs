@@ -3,11 +3,10 @@
 use std::path::Path;
 
 use super::{FlagsFrom, Setup};
-use crate::base::Error;
+use crate::base::{Error, quoted};
 use crate::catalog::{ROOT_VARIABLES, Variable, releases};
 use crate::discover::layouts::prefix::INNER_INCLUDE;
 use crate::link::view::View;
-use crate::tool::shell::quoted_for_sh;
 
 #[derive(Clone)]
 pub(crate) enum Change {
@@ -139,7 +138,7 @@ impl Setup {
         let options =
             self.run_path_options().into_iter().flat_map(|option| ["-Xlinker".to_owned(), option]);
         let word = |word: String| {
-            if word.contains([' ', '(', ')', '&', '#']) { quoted_for_sh(&word) } else { word }
+            if word.contains([' ', '(', ')', '&', '#']) { quoted(&word, false) } else { word }
         };
         let flags: Vec<String> = search.into_iter().chain(options).map(word).collect();
         vec![
