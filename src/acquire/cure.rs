@@ -140,11 +140,10 @@ fn in_environment(
             .iter()
             .first_that(|wanted| wanted.library == library && !wanted.optional);
         let wanted = wanted.and_then(|wanted| wanted.version.as_ref());
-        for record in &inside
-            .iter()
-            .only(|_| !name.is_empty())
-            .list_all(|one| one.packages.records(reader, &name))
-        {
+        if name.is_empty() {
+            continue;
+        }
+        for record in &inside.iter().list_all(|one| one.packages.records(reader, &name)) {
             if wanted.is_some_and(|wanted| !wanted.matches(&record.version)) {
                 return None;
             }
@@ -200,8 +199,8 @@ fn add_ons_alone(reader: &Reader, request: &Request) -> Option<String> {
     let mut words = vec!["--no-deps".to_owned()];
     for &(library, is_static) in &packages::closure(reader, &missing, release).ok()? {
         if library.add_on().is_some() {
-            let package = packages::add_on(&missing, &gpus, library, release, Source::Wheels);
-            words.push(package.filter(|_| !is_static)?);
+            (!is_static).then_some(())?;
+            words.push(packages::add_on(&missing, &gpus, library, release, Source::Wheels)?);
         } else {
             base.wanted(library, &|wanted| wanted.optional = false);
         }

@@ -64,7 +64,7 @@ pub(crate) fn orders(
             (!optional && version.is_some() && library.add_on().is_none()).then_some(*library)
         });
     let tells_release = request.version.is_some() || pinned.iter().has(|one| one.shares_major());
-    if let Some(library) = pinned.first().filter(|_| !tells_release) {
+    if let ([library, ..], false) = (pinned.as_slice(), tells_release) {
         return Err(Obstacle::OwnNumbers(*library));
     }
     let hardware = hardware(reader, request);
@@ -174,7 +174,9 @@ fn name(start: &str, request: &Request) -> String {
     // A file's name holds 255 bytes.
     if name.len() > MAX_NAME {
         let mut sum = 0_u32;
-        name.as_bytes().iter().each(|byte| sum = sum.wrapping_mul(31).wrapping_add((*byte).into()));
+        for byte in name.as_bytes() {
+            sum = sum.wrapping_mul(31).wrapping_add((*byte).into());
+        }
         name.truncate(MAX_NAME);
         name += &format!("-{sum:x}");
     }

@@ -97,10 +97,10 @@ impl fmt::Display for Obstacle {
                 )
             }
             Self::OnlyForLinux(library) => {
-                let title = library
-                    .add_on()
-                    .filter(|_| library.is_main())
-                    .map_or(library.name(), |add_on| add_on.title);
+                let title = match library.add_on() {
+                    Some(add_on) if library.is_main() => add_on.title,
+                    _ => library.name(),
+                };
                 write!(f, "{title} exists only for Linux, which WSL provides")
             }
             Self::Compiler { newest } => {

@@ -71,12 +71,10 @@ pub(super) fn of_request(
         match source {
             _ if present.contains(&library) => {}
             _ if library.add_on().is_some() => {
-                push_new(
-                    &mut add_ons,
-                    add_on(request, gpus, library, release, source)
-                        .filter(|_| !is_static)
-                        .ok_or_else(lacks)?,
-                );
+                match add_on(request, gpus, library, release, source) {
+                    Some(package) if !is_static => push_new(&mut add_ons, package),
+                    _ => return Err(lacks()),
+                }
             }
             Source::Wheels if row.wheel.is_empty() || number < row.wheel_since => {
                 return Err(lacks());

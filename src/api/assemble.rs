@@ -178,8 +178,10 @@ fn library(
         library: chosen.library,
         version: chosen.version.clone(),
         include_dir: chosen.include_dir.as_ref().map(HostPath::to_path_buf),
-        link_file: generated
-            .or(input_file(chosen).filter(|_| is_linked).map(HostPath::to_path_buf)),
+        link_file: match input_file(chosen) {
+            Some(file) if generated.is_none() && is_linked => Some(file.to_path_buf()),
+            _ => generated,
+        },
         runtime_name: shared.map(|shared| shared.name.clone()),
         runtime_file: shared.map(|shared| shared.file.to_path_buf()),
         loads: outcome
@@ -191,7 +193,7 @@ fn library(
     if chosen.library.is_driver() {
         let is_stub = chosen.library == DRIVER && outcome.driver_is_stub;
         found.runtime_name = Some(driver_name(reader, chosen.library));
-        found.runtime_file = found.loads.clone().filter(|_| !is_stub);
+        found.runtime_file = if is_stub { None } else { found.loads.clone() };
         found.version.clone_from(&outcome.driver_version);
     }
     found

@@ -13,6 +13,7 @@ fn text(path: &Path) -> String {
 
 impl Cuda {
     /// Arguments for bindgen's `clang_args`, or for any C compiler.
+    #[inline]
     pub fn bindgen_args(&self) -> Vec<String> {
         // Naming the system's own folder would move it ahead of the C++ library's.
         let own = self.include_dirs.iter().only(|folder| *folder != Path::new(system::INCLUDE));
@@ -20,6 +21,7 @@ impl Cuda {
     }
 
     /// The cache entries that name the install's own files.
+    #[inline]
     pub(crate) fn plain_cmake_defines(&self) -> Vec<(String, String)> {
         let mut defines = Vec::new();
         // CMake reads a backslash as an escape.
@@ -70,6 +72,7 @@ impl Cuda {
 
     /// The variables that make other build scripts and tools (cudarc, cudaforge, cc, CMake) choose
     /// this toolkit, and programs without an rpath load it. Search paths keep their present entries.
+    #[inline]
     pub fn variables(&self) -> Vec<(String, String)> {
         let mut variables = Vec::new();
         if self.root.as_os_str().is_empty() {
@@ -113,6 +116,7 @@ impl Cuda {
         variables
     }
 
+    #[inline]
     fn prepended(&self, folders: &[PathBuf], variable: &Variable) -> Option<String> {
         let (first, separator) = (self.joined(folders), self.machine.host.list_separator());
         let mut list = first.clone();

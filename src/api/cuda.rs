@@ -71,6 +71,7 @@ impl Cuda {
 
     /// One of the toolkit's programs, such as `ptxas`, `fatbinary`, `cuobjdump`, `nvdisasm` or
     /// `compute-sanitizer`, if this install has it. Another install's is never taken.
+    #[inline]
     pub fn program(&self, name: &str) -> Option<PathBuf> {
         let (reader, name) = (Reader::new(&self.machine), self.machine.host.program(name));
         self.program_dirs.iter().first_of(|folder| {

@@ -28,6 +28,7 @@ pub struct CustomLibrary {
 
 impl CustomLibrary {
     /// `name` is what the linker knows it by, and `header` what a C file would include.
+    #[inline]
     pub fn new(name: &str, header: &str) -> Self {
         Self {
             name: name.to_owned(),
@@ -40,6 +41,7 @@ impl CustomLibrary {
 
     /// The macros in that header for its major, minor and patch number. Without them, only the
     /// library's file name tells its version.
+    #[inline]
     pub fn version_macros(mut self, names: [&str; 3]) -> Self {
         self.macros = [names[0].to_owned(), names[1].to_owned(), names[2].to_owned()];
         self
@@ -57,6 +59,7 @@ impl CustomLibrary {
         self
     }
 
+    #[inline]
     pub(super) fn described(&self) -> Result<AnyLibrary, Error> {
         let Self { name, header, macros: [major, minor, patch], .. } = self;
         let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic()) && is_plain(name, "_-");

@@ -52,6 +52,7 @@ impl Machine {
     ///     println!("{:?} in {}", install.version(), install.path().display());
     /// }
     /// ```
+    #[inline]
     pub fn installs(&self) -> Vec<Install> {
         installs(&Reader::new(self))
     }
@@ -62,6 +63,7 @@ impl Machine {
     }
 
     /// Whether `CUDA_VISIBLE_DEVICES` leaves programs no GPU. Here alone, empty differs from unset.
+    #[inline]
     pub fn hides_gpus(&self) -> bool {
         let list = self.raw_value(&Variable::VisibleDevices.to_string()).map(str::trim);
         // The driver stops at the first entry that names no GPU.
@@ -74,6 +76,7 @@ impl Machine {
     }
 }
 
+#[inline]
 pub(crate) fn installs(reader: &Reader) -> Vec<Install> {
     let (toolkits, mut installs) = (Search::new(reader, None).installs(), Vec::new());
     for (origin, toolkit) in &toolkits {
@@ -90,7 +93,9 @@ pub(crate) fn installs(reader: &Reader) -> Vec<Install> {
         let mut search = AddOnSearch::new(reader, library, add_on);
         let mut places = search.named(&mut Vec::new());
         let [beside, later @ ..] = AddOnSearch::STEPS;
-        toolkits.iter().each(|(_, toolkit)| places.append(&mut beside(&mut search, Some(toolkit))));
+        for (_, toolkit) in &toolkits {
+            places.append(&mut beside(&mut search, Some(toolkit)));
+        }
         for step in &later {
             places.append(&mut step(&mut search, None));
         }

@@ -51,6 +51,7 @@ impl Cuda {
 
     /// Plain `-L` and `-l` arguments, for a build system that takes nothing else. The folders are in
     /// `OUT_DIR`, and hold only the files that were chosen.
+    #[inline]
     pub fn link_args(&self) -> Result<Vec<String>, Error> {
         let (reader, mut plan, _turn) =
             (Reader::new(&self.machine), self.plan.clone(), script::turn());

@@ -41,8 +41,10 @@ impl<'r> Run<'r> {
         settings.allowed.push_all(&probe.allowed);
         let is_searched =
             !settings.is_disabled && reader.machine.value(&Variable::DocsRs).is_none();
-        for file in probe.request.prebuilt.iter().only(|_| is_searched) {
-            needs::add_to(&mut request, reader, &reader.path(file))?;
+        if is_searched {
+            for file in &probe.request.prebuilt {
+                needs::add_to(&mut request, reader, &reader.path(file))?;
+            }
         }
         if settings.fit.unwrap_or(request.fit) && !reader.is_cross() {
             request.hardware = check::hardware(reader);
@@ -156,14 +158,14 @@ impl<'r> Run<'r> {
                     (Cargo::of(self.reader)?, error.diagnostics().to_vec());
                 if let Some(cause) = diagnostics.first_mut() {
                     cause.severity = Severity::Note;
-                }
-                if let Some(cause) = diagnostics.first_mut().filter(|_| !self.settings.is_disabled)
-                {
-                    let package = self.reader.machine.value(&Variable::Package).unwrap_or("CRATE");
-                    cause.help = format!(
-                        "Cargo cannot notice a new install: `cargo clean -p {package}` makes it search again\n{}",
-                        cause.help
-                    );
+                    if !self.settings.is_disabled {
+                        let package =
+                            self.reader.machine.value(&Variable::Package).unwrap_or("CRATE");
+                        cause.help = format!(
+                            "Cargo cannot notice a new install: `cargo clean -p {package}` makes it search again\n{}",
+                            cause.help
+                        );
+                    }
                 }
                 self.settings.allow(&mut diagnostics);
                 self.settings.enforce(&diagnostics)?;
@@ -208,7 +210,9 @@ impl<'r> Run<'r> {
                 cuda.plan.files.keep(|file| file.folder == OutFolder::Open);
                 link_folder::write(reader, &cuda.plan, &cargo.out_dir)?;
                 is_inherited = cuda.plan.is_inherited;
-                cuda.plan.rpath.items().each(|folder| push_new(&mut folders, folder));
+                for folder in cuda.plan.rpath.items() {
+                    push_new(&mut folders, folder);
+                }
             }
             // The dependency has failed by itself, or gone without CUDA.
             Err(error) if error.code() == Code::NotFound && !is_bound => {}

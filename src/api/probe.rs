@@ -78,6 +78,7 @@ impl Probe {
     }
 
     /// Requires a library that this crate does not know, or links it if it is there.
+    #[inline]
     pub fn custom_library(mut self, library: CustomLibrary) -> Self {
         let version = library.version.as_deref().and_then(|text| self.parse(text));
         match library.described() {

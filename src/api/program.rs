@@ -85,6 +85,7 @@ impl Machine {
     }
 }
 
+#[inline]
 fn listing(reader: &Reader, process: &Process) -> Vec<LoadedLibrary> {
     let mut libraries = Vec::new();
     for object in process.objects.get(1..).unwrap_or_default() {

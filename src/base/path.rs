@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::text::printable;
 
 /// An absolute path with single separators. Windows paths compare without regard to case.
 #[derive(Clone, Debug)]
-pub(crate) struct HostPath(String);
+pub(crate) struct HostPath(Arc<str>);
 
 impl HostPath {
     /// `None` if `text` is relative.
@@ -22,20 +23,21 @@ impl HostPath {
             let mut parts = network.splitn(3, '\\');
             let (server, share) = (parts.next()?, parts.next()?);
             let named = |part: &str| !matches!(part, "" | "." | ".." | "?");
-            return (named(server) && named(share))
-                .then(|| Self(format!(r"\\{server}\{share}\")).join(parts.next().unwrap_or("")));
+            return (named(server) && named(share)).then(|| {
+                Self(format!(r"\\{server}\{share}\").into()).join(parts.next().unwrap_or(""))
+            });
         }
         let (drive, rest) = text.split_once(r":\")?;
         (drive.len() == 1 && drive.starts_with(|c: char| c.is_ascii_alphabetic()))
-            .then(|| Self(format!(r"{}:\", drive.to_ascii_uppercase())).join(rest))
+            .then(|| Self(format!(r"{}:\", drive.to_ascii_uppercase()).into()).join(rest))
     }
 
     pub(crate) fn unix(path: &str) -> Self {
-        Self("/".to_owned()).join(path)
+        Self("/".into()).join(path)
     }
 
     pub(crate) fn is_windows(&self) -> bool {
-        !self.0.starts_with('/')
+        !matches!(self.0.as_bytes(), [b'/', ..])
     }
 
     fn separator(&self) -> char {
@@ -55,7 +57,7 @@ impl HostPath {
                 path += part;
             }
         }
-        Self(path)
+        Self(path.into())
     }
 
     /// Where `text` leads when it is read in this folder.
@@ -84,7 +86,7 @@ impl HostPath {
             [b'\\', b'\\', ..] => folder.split('\\').nth(5).is_none(),
             bytes => matches!(bytes, [b'/'] | [_, b':', b'\\']),
         };
-        Self(if is_root { folder } else { folder.trim_end_matches(self.separator()) }.to_owned())
+        Self(if is_root { folder } else { folder.trim_end_matches(self.separator()) }.into())
     }
 
     /// This path, and then each folder up to the root.
@@ -100,7 +102,7 @@ impl HostPath {
     /// What follows `folder` in this path, if it is `folder` or lies inside it.
     pub(crate) fn below(&self, folder: &Self) -> Option<&str> {
         let (head, rest) = self.0.split_at_checked(folder.0.len())?;
-        let same = head == folder.0 || self.is_windows() && head.eq_ignore_ascii_case(&folder.0);
+        let same = head == &*folder.0 || self.is_windows() && head.eq_ignore_ascii_case(&folder.0);
         let whole = rest.is_empty() || folder.is_root() || rest.starts_with(self.separator());
         (same && whole).then(|| rest.trim_start_matches(self.separator()))
     }
@@ -119,12 +121,12 @@ impl HostPath {
     }
 
     pub(crate) fn as_path(&self) -> &Path {
-        Path::new(&self.0)
+        Path::new(self.as_str())
     }
 
     /// Equal for equal paths.
     pub(crate) fn key(&self) -> Cow<'_, str> {
-        if self.is_windows() { self.0.to_lowercase().into() } else { self.0.as_str().into() }
+        if self.is_windows() { self.0.to_lowercase().into() } else { self.as_str().into() }
     }
 }
 

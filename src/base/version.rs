@@ -23,8 +23,8 @@ use super::lists::{Loops, lesser};
 pub struct Version {
     numbers: [u32; 4],
     known: usize,
-    // Drivers have leading zeros, which people search for.
-    text: String,
+    /// How many digits each was written with: drivers have leading zeros, which people search for.
+    widths: [u8; 4],
 }
 
 impl Version {
@@ -49,26 +49,27 @@ impl Version {
     }
 
     pub(crate) fn of(parts: &[u32]) -> Self {
-        let mut version = Self { numbers: [0; 4], known: 0, text: String::new() };
+        let mut version = Self { numbers: [0; 4], known: 0, widths: [0; 4] };
         for part in parts {
             let Some(slot) = version.numbers.get_mut(version.known) else { break };
             *slot = *part;
-            version.text += &format!("{}{part}", if version.known == 0 { "" } else { "." });
+
             version.known += 1;
         }
         version
     }
 
     pub(crate) fn parse(text: &str) -> Option<Self> {
-        let (mut numbers, mut known) = ([0; 4], 0);
+        let (mut numbers, mut widths, mut known) = ([0; 4], [0; 4], 0);
         for part in text.split('.') {
             if part.starts_with('+') {
                 return None;
             }
             *numbers.get_mut(known)? = part.parse().ok()?;
+            *widths.get_mut(known)? = u8::try_from(part.len()).ok()?;
             known += 1;
         }
-        Some(Self { numbers, known, text: text.to_owned() })
+        Some(Self { numbers, known, widths })
     }
 
     /// The version that `text` starts with: `12.4` for `12.4.post1` or `12.4, V12`.
@@ -114,13 +115,22 @@ impl FromStr for Version {
 
 impl fmt::Display for Version {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.text)
+        let mut text = String::new();
+        for index in 0..self.known {
+            let (Some(number), Some(width)) = (self.numbers.get(index), self.widths.get(index))
+            else {
+                break;
+            };
+            text +=
+                &format!("{}{number:01$}", if index == 0 { "" } else { "." }, usize::from(*width));
+        }
+        f.pad(&text)
     }
 }
 
 impl fmt::Debug for Version {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.text)
+        fmt::Display::fmt(self, f)
     }
 }
 

@@ -22,6 +22,7 @@ impl AnyLibrary {
     }
 
     /// An add-on that the catalog lacks. Its row lasts as long as the build script.
+    #[inline]
     pub(crate) fn custom(name: &str, header: &str, macros: [&str; 3]) -> Self {
         let text = |text: &str| -> &'static str { String::from(text).leak() };
         let (name, header, lower) = (text(name), text(header), name.to_ascii_lowercase());
@@ -111,17 +112,20 @@ impl AnyLibrary {
 
     /// The stem of its shared library's name.
     pub(crate) fn stem(self, windows: bool) -> &'static str {
-        self.row().windows_names.filter(|_| windows).map_or(self.name(), |(dll, _)| dll)
+        match self.row().windows_names {
+            Some((dll, _)) if windows => dll,
+            _ => self.name(),
+        }
     }
 
     /// The library that a file with this stem is, or is a part of.
     pub(crate) fn owning(stem: &str) -> Option<Self> {
-        Self::ALL.iter().copied().first_that(|library| {
-            let part = library.row().plugins.map(|(glob, _)| glob.trim_end_matches('*'));
-            stem.eq_ignore_ascii_case(library.name())
-                || stem.eq_ignore_ascii_case(library.stem(true))
-                || part.is_some_and(|start| stem.starts_with(start))
-        })
+        Self::ALL.iter().first_of(|library| {
+let row = library.row();
+let is_own = stem.eq_ignore_ascii_case(row.name)
+|| matches!(row.windows_names, Some((dll, _)) if stem.eq_ignore_ascii_case(dll))
+|| matches!(row.plugins, Some((glob, _)) if stem.starts_with(glob.trim_end_matches('*')));
+is_own.then_some(*library) })
     }
 
     /// The name of its import library on Windows, without `.lib`.

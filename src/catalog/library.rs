@@ -154,6 +154,7 @@ impl fmt::Display for Library {
 impl FromStr for Library {
     type Err = Error;
 
+    #[inline]
     fn from_str(name: &str) -> Result<Self, Error> {
         for library in Self::ALL {
             let variant = format!("{library:?}");

@@ -183,7 +183,7 @@ impl Driver {
 
 /// The version of the driver that a program here would get, where it compares with CUDA's tables.
 pub(crate) fn installed_version(reader: &Reader) -> Option<Version> {
-    installed(reader).version().filter(|_| !is_jetson(reader)).cloned()
+    if is_jetson(reader) { None } else { installed(reader).version().cloned() }
 }
 
 /// What is wrong with that driver, whatever the toolkit. `None` if there is no sign of one.

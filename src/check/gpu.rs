@@ -64,7 +64,10 @@ pub(super) fn dropped(
     chosen: &Chosen,
 ) -> Option<Diagnostic> {
     let (add_on, version) = chosen.library.add_on().zip(chosen.version.as_ref())?;
-    let ((major, minor), oldest) = add_on.gpu_floor.filter(|_| add_on.has_dropped(version, 0))?;
+    let ((major, minor), oldest) = add_on.gpu_floor?;
+    if version.release() < (major, minor) {
+        return None;
+    }
     let gpu = *gpus::known_by_model(reader).0.iter().first_that(|gpu| **gpu < oldest)?;
     let message = format!(
         "{} {version} needs sm_{oldest} or newer, but this machine's GPU is sm_{gpu}",

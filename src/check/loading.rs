@@ -36,11 +36,13 @@ impl<'r> Findings<'r> {
         without_rpath: Option<&Object>,
     ) {
         // What follows from a wrong library is not worth a finding of its own.
-        let Some(index) =
-            loaded.filter(|_| self.is_right(process, load_set, &load_set.shared, loaded))
+        let (Some(index), true) =
+            (loaded, self.is_right(process, load_set, &load_set.shared, loaded))
         else {
             self.report(process, &load_set.shared, loaded, None);
-            load_set.all().iter().each(|shared| self.covered.push(shared.name.clone()));
+            for shared in &load_set.all() {
+                self.covered.push(shared.name.clone());
+            }
             return;
         };
         let members = load_set.open_members(process, index);
@@ -175,7 +177,7 @@ impl<'r> Findings<'r> {
         without_rpath: Option<&Object>,
     ) {
         let (reader, shared) = (self.reader, &load_set.shared);
-        let Some(winner) = process.path_of(index).filter(|_| !reader.target.windows) else {
+        let (Some(winner), false) = (process.path_of(index), reader.target.windows) else {
             return;
         };
         let waiting =
@@ -259,7 +261,9 @@ impl<'r> Findings<'r> {
             if !old.statements.contains(&statement) {
                 old.message = format!("{}\n{message}", old.message);
                 old.statements.push(statement);
-                paths.iter().each(|path| push_new(&mut old.paths, path.to_path_buf()));
+                for path in paths {
+                    push_new(&mut old.paths, path.to_path_buf());
+                }
             }
             return;
         }

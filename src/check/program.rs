@@ -19,6 +19,7 @@ pub(crate) struct Prediction<'r> {
 }
 
 /// Which CUDA files the program or library at `path` will load here.
+#[inline]
 pub(crate) fn predict<'r>(
     reader: &'r Reader<'r>,
     path: &HostPath,
@@ -74,6 +75,7 @@ pub(crate) fn predict<'r>(
 }
 
 /// The model is of the system's glibc. musl's loader has other rules, and Nix's other folders.
+#[inline]
 fn unknown_loader(reader: &Reader, program: &HostPath, binary: &Binary) -> Option<Diagnostic> {
     let loader = reader.path(binary.interpreter.as_ref()?);
     let is_usual = |folder: HostPath| {
@@ -109,6 +111,7 @@ fn unknown_loader(reader: &Reader, program: &HostPath, binary: &Binary) -> Optio
 }
 
 /// Starts the program, and opens the libraries that its build supplied for it to open.
+#[inline]
 pub(crate) fn start<'r>(
     reader: &'r Reader<'r>,
     path: &HostPath,
@@ -137,6 +140,7 @@ pub(crate) fn start<'r>(
     process
 }
 
+#[inline]
 pub(crate) fn identify(reader: &Reader, object: &Object) -> Option<(AnyLibrary, SharedLibrary)> {
     let path = object.path.as_ref()?;
     let name =

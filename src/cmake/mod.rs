@@ -19,6 +19,7 @@ impl Cuda {
     /// }
     /// # Ok::<(), cuda_locate::Error>(())
     /// ```
+    #[inline]
     pub fn cmake_defines(&self) -> Vec<(String, String)> {
         let defines = self.plain_cmake_defines();
         #[cfg(feature = "kernels")]

@@ -70,7 +70,9 @@ fn copies_in(reader: &Reader, library: AnyLibrary, place: &AddOnPlace) -> Vec<Ad
             header_version(reader, library, folder)
                 .map(|(header, version)| (header, version, folder.clone())),
         );
-        unnumbered = unnumbered.or(Some(folder.clone()).filter(|_| has_no_macros));
+        if has_no_macros && unnumbered.is_none() {
+            unnumbered = Some(folder.clone());
+        }
     }
     let (mut found, fault) = shared::versions_of(reader, &place.folders, library);
     if let Some(Ok(named)) = place.file.as_ref().map(|file| SharedLibrary::at(reader, file)) {
@@ -96,10 +98,10 @@ fn copies_in(reader: &Reader, library: AnyLibrary, place: &AddOnPlace) -> Vec<Ad
                 .map(|(_, version, _)| version.clone())
                 .or(own.map(|own| own.truncated(3))),
             include_dir: pair.map(|(_, _, folder)| folder.clone()).or(unnumbered.clone()),
-            stray_header: headers
-                .first()
-                .filter(|_| pair.is_none())
-                .map(|(header, version, _)| (header.clone(), version.clone())),
+            stray_header: match (pair, headers.first()) {
+                (None, Some((header, version, _))) => Some((header.clone(), version.clone())),
+                _ => None,
+            },
             shared: Some(shared),
             ..blank.clone()
         });

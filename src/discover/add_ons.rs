@@ -165,7 +165,9 @@ impl<'r> AddOnSearch<'r> {
                 found.append(&mut self.around(origin, folder));
             }
         }
-        found.iter_mut().each(|place| place.folders.include.push_all(&headers));
+        for place in &mut found {
+            place.folders.include.push_all(&headers);
+        }
         for (origin, place) in environments::all(reader).items() {
             let mut homes = wheels::add_on_homes(reader, &place, self.add_on);
             for prefix in &[place.join(conda::PIXI_ENVIRONMENT), place] {
@@ -193,9 +195,9 @@ impl<'r> AddOnSearch<'r> {
                 AddOnHome::Matches((base, pattern)) => {
                     let prefixes = self.reader.folders(&base, &pattern);
                     self.empty.push_some(prefixes.is_empty().then(|| base.join(&pattern)));
-                    prefixes
-                        .iter()
-                        .each(|prefix| found.append(&mut self.in_prefix(origin, prefix, false)));
+                    for prefix in &prefixes {
+                        found.append(&mut self.in_prefix(origin, prefix, false));
+                    }
                 }
             }
         }

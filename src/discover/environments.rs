@@ -34,9 +34,13 @@ pub(super) fn all(reader: &Reader) -> Vec<(Origin, HostPath)> {
         }
     }
     for folder in &projects(reader) {
-        IN_PROJECT.iter().each(|name| add(Origin::Project, &folder.join(name)));
+        for name in &IN_PROJECT {
+            add(Origin::Project, &folder.join(name));
+        }
     }
-    own_installs(reader).iter().each(|folder| add(Origin::DataFolder, folder));
+    for folder in &own_installs(reader) {
+        add(Origin::DataFolder, folder);
+    }
     for folder in &reader.paths_in(&Variable::PythonPath) {
         add(Origin::SearchPath(Variable::PythonPath), folder);
     }
@@ -56,7 +60,9 @@ pub(super) fn all(reader: &Reader) -> Vec<(Origin, HostPath)> {
     pythons.append(
         &mut system::SHARED_PREFIXES.iter().rev().list_some(|prefix| reader.absolute(prefix)),
     );
-    pythons.iter().each(|prefix| add(Origin::SitePackages, prefix));
+    for prefix in &pythons {
+        add(Origin::SitePackages, prefix);
+    }
     found
 }
 

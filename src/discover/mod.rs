@@ -60,7 +60,9 @@ impl<'r> Search<'r> {
         if root.is_none() {
             add(Variable::Root, Holds::Prefix);
         }
-        TOOLKIT_VARIABLES.iter().each(|(variable, holds)| add(variable.clone(), *holds));
+        for (variable, holds) in &TOOLKIT_VARIABLES {
+            add(variable.clone(), *holds);
+        }
         if let Some(root) = root {
             let found = variables::toolkits_named(reader, &reader.path(root)).0;
             named = joined(candidates(Origin::Builder, found, root), named);

@@ -68,8 +68,11 @@ fn first_of(
         for folder in &folders.lib {
             for path in reader.matching(folder, &reader.target.archive(choice)).items() {
                 let stem = path.name().rsplit_once('.').map_or("", |(stem, _)| stem);
-                let name =
-                    stem.strip_prefix("lib").filter(|_| !reader.target.windows).unwrap_or(stem);
+                let name = if reader.target.windows {
+                    stem
+                } else {
+                    stem.strip_prefix("lib").unwrap_or(stem)
+                };
 
                 let mark = library.row().device_link_mark.filter(|(marked, _)| *marked == name);
                 match usable(reader, &path, Format::Archive) {

@@ -6,7 +6,7 @@ use super::names::LibraryName;
 use super::shared;
 use super::shared::SharedLibrary;
 use super::versions::{cuda_major, file_version, named_version};
-use crate::base::{HostPath, List, Loops, Version, joined, listed, prefer};
+use crate::base::{HostPath, List, Loops, Version, joined, prefer};
 use crate::catalog::{AnyLibrary, Naming, Parts, RUNTIME, releases};
 use crate::loader::Process;
 use crate::machine::Reader;
@@ -80,6 +80,7 @@ impl LoadSet {
 
     /// The set of a library that `process` has loaded. The toolkit is taken to lie wherever that
     /// process has CUDA libraries from, or looks for them.
+    #[inline]
     pub(crate) fn around(
         reader: &Reader,
         process: &Process,
@@ -91,7 +92,10 @@ impl LoadSet {
             let name = object.binary.name.as_deref().or(object.path.as_ref().map(HostPath::name));
             let owner = name.and_then(LibraryName::owner).filter(|owner| !owner.is_driver());
             if index == 0 || owner.is_some() {
-                let own = listed(object.path.as_ref().filter(|_| index > 0).map(HostPath::parent));
+                let own = match &object.path {
+                    Some(path) if index > 0 => vec![path.parent()],
+                    _ => Vec::new(),
+                };
                 for folder in &joined(
                     own,
                     process.private_folders(index).items().list_of(|(folder, _)| folder),
@@ -131,7 +135,9 @@ impl LoadSet {
     /// The library itself, then its members.
     pub(crate) fn all(&self) -> Vec<&SharedLibrary> {
         let mut all = vec![&self.shared];
-        self.members.iter().each(|member| all.push(&member.shared));
+        for member in &self.members {
+            all.push(&member.shared);
+        }
         all
     }
 
@@ -159,7 +165,10 @@ impl LoadSet {
         let is_inner = self
             .parts()
             .is_some_and(|parts| parts.inner.iter().has(|start| part.starts_with(*start)));
-        self.core().filter(|_| is_inner).map_or(&self.shared, |core| &core.shared)
+        match self.core() {
+            Some(core) if is_inner => &core.shared,
+            _ => &self.shared,
+        }
     }
 
     /// The names by which the library tries to open its plugin `name`.
@@ -250,11 +259,11 @@ impl LoadSet {
             let version =
                 version.truncated(if matches!(naming, Naming::Release { .. }) { 2 } else { 3 });
             prefer(&mut found, &|plugin| {
-                plugin
-                    .version
-                    .clone()
-                    .or(Version::parse(plugin.suffix()).filter(|_| matches!(naming, Naming::File)))
-                    .is_some_and(|theirs| theirs.agrees_with(&version))
+                let theirs = match (&plugin.version, naming) {
+                    (None, Naming::File) => Version::parse(plugin.suffix()),
+                    (known, _) => known.clone(),
+                };
+                theirs.is_some_and(|theirs| theirs.agrees_with(&version))
             });
         }
         // Parts that have no run path find each other only by being loaded in order.
@@ -308,6 +317,7 @@ impl LoadSet {
     }
 }
 
+#[inline]
 fn latest_of(major: u32) -> Option<Version> {
     releases::newest_first().first_that(|release| release.major() == major)
 }

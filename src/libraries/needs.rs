@@ -25,7 +25,9 @@ pub(crate) fn add_to(request: &mut Request, reader: &Reader, file: &HostPath) ->
     for object in
         process.objects.iter().only(|object| matches!(object.via, Via::Cache | Via::SystemFolder))
     {
-        object.names.iter().each(|name| add_name(request, name));
+        for name in &object.names {
+            add_name(request, name);
+        }
     }
     // The request's others are for it too: it may open them by name.
     for wanted in request.libraries.iter_mut().only(|wanted| !wanted.library.is_driver()) {
@@ -42,12 +44,11 @@ pub(crate) fn add_name(request: &mut Request, name: &str) {
     let major = if library.shares_major() {
         request.version = request.version.take().or_else(|| exactly(parsed.cuda_major()));
         parsed.cuda_major()
+    } else if library.row().goes_by_release {
+        None
     } else {
         // A part, such as `libcudnn_ops.so.9`, stands for its library.
-        named_version(library, name)
-            .filter(|_| !library.row().goes_by_release)
-            .as_ref()
-            .map(Version::major)
+        named_version(library, name).as_ref().map(Version::major)
     };
     request.wanted(library, &|wanted| {
         wanted.optional = false;

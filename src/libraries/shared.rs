@@ -53,11 +53,11 @@ impl SharedLibrary {
             return Err(FileFault::of(path, Flaw::Stub));
         }
         let naming = LibraryName::owner(path.name()).and_then(|owner| owner.row().plugins);
-        let is_plugin =
-            |(pattern, _): &(&str, Naming)| path.name().contains(pattern.trim_end_matches('*'));
-        let goes_by_file = matches!(naming.filter(is_plugin), Some((_, Naming::File)));
-        let name =
-            binary.name.clone().filter(|_| !goes_by_file).unwrap_or_else(|| path.name().to_owned());
+        let goes_by_file = matches!(naming, Some((pattern, Naming::File)) if path.name().contains(pattern.trim_end_matches('*')));
+        let name = match &binary.name {
+            Some(soname) if !goes_by_file => soname.clone(),
+            _ => path.name().to_owned(),
+        };
         if name.contains(['/', '\\'])
             || name.contains(char::is_control)
             || LibraryName::parse(&name).is_none()
@@ -157,7 +157,10 @@ pub(crate) fn import_library(
         LibraryName::parse(dll)
             .is_some_and(|name| name.stem.eq_ignore_ascii_case(library.stem(true)))
     };
-    for folder in folders.lib.iter().only(|_| reader.target.windows) {
+    if !reader.target.windows {
+        return None;
+    }
+    for folder in &folders.lib {
         for path in reader.matching(folder, &reader.target.archive(library.import_name())).items() {
             if let Ok((file, binary)) = usable(reader, &path, Format::Archive) {
                 return Some((file, binary.name.clone().filter(is_own)));

@@ -22,10 +22,8 @@ pub(crate) fn file_version(reader: &Reader, file: &HostPath) -> Option<Version> 
         // Most of NVIDIA's DLLs have a file version of 6.14, whatever their own is.
         let resource = binary.file_version.clone().filter(|version| version.release() != (6, 14));
         // An add-on's product name may hold the CUDA release that it was built for.
-        let product = binary
-            .product_version
-            .clone()
-            .filter(|_| library.and_then(AnyLibrary::add_on).is_none());
+        let is_add_on = library.and_then(AnyLibrary::add_on).is_some();
+        let product = if is_add_on { None } else { binary.product_version.clone() };
         return product.or(resource).or_else(|| of_wheel(reader, &real, library?));
     }
 
@@ -35,7 +33,8 @@ pub(crate) fn file_version(reader: &Reader, file: &HostPath) -> Option<Version> 
         Version::parse(LibraryName::parse(path.name())?.suffix)
     };
     // NVRTC 11.8 is `libnvrtc.so.11.8.89` with the SONAME `libnvrtc.so.11.2`.
-    let mut version = Version::parse(name.suffix).filter(|_| real.name().len() > soname.len());
+    let mut version =
+        if real.name().len() > soname.len() { Version::parse(name.suffix) } else { None };
     if version.is_none() {
         // `cp` without `-P` turns each link into a copy.
         for sibling in
@@ -72,12 +71,13 @@ fn of_runtime_near(reader: &Reader, file: &HostPath) -> Option<Version> {
 }
 
 fn of_wheel(reader: &Reader, file: &HostPath, library: AnyLibrary) -> Option<Version> {
-    let mut records = Packages::of_wheel_file(file, library).records(reader, library.row().wheel);
-    if records.len() > 1 && library.shares_major() {
+    let records = Packages::of_wheel_file(file, library).records(reader, library.row().wheel);
+    let mut versions = records.iter().list_of(|record| record.version.clone());
+    if versions.len() > 1 && library.shares_major() {
         let major = LibraryName::parse(file.name())?.cuda_major();
-        records.keep(|record| Some(record.version.major()) == major);
+        versions.keep(|version| Some(version.major()) == major);
     }
-    records.pop().filter(|_| records.is_empty()).map(|record| record.version)
+    if versions.len() == 1 { versions.pop() } else { None }
 }
 
 /// What a SONAME or DLL name says of the library's own version.

@@ -12,7 +12,9 @@ pub(crate) fn cfgs(
     found: &[(AnyLibrary, Option<Version>)],
 ) -> Vec<Directive> {
     let mut all = AnyLibrary::ALL.to_vec();
-    request.libraries.iter().each(|wanted| push_new(&mut all, wanted.library));
+    for wanted in &request.libraries {
+        push_new(&mut all, wanted.library);
+    }
     let names: Vec<String> = all.iter().list_of(|library| library.name().to_owned());
     let mut directives =
         vec![Directive::DeclareCfg("cuda_found".to_owned()), declare("cuda_has", &names)];

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::base::{Loops, listed, printable};
+use crate::base::{listed, printable};
 use crate::catalog::Variable;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -107,7 +107,9 @@ impl Directive {
     pub(crate) fn rpath(folders: &[RunFolder], is_inherited: bool) -> Vec<Self> {
         let tag = if is_inherited { Self::UseRpath } else { Self::UseRunpath };
         let mut directives = listed((!folders.is_empty()).then_some(tag));
-        folders.iter().each(|folder| directives.push(Self::Rpath(folder.clone())));
+        for folder in folders {
+            directives.push(Self::Rpath(folder.clone()));
+        }
         directives
     }
 

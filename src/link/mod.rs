@@ -166,7 +166,9 @@ impl Planner<'_> {
                     all.keep(|earlier| earlier.name != archive.name);
                     all.push(archive);
                 }
-                system.iter().each(|name| push_new(&mut all_system, name));
+                for name in system {
+                    push_new(&mut all_system, name);
+                }
             }
         }
         for archive in &all {

@@ -56,7 +56,7 @@ pub(super) fn folders(process: &Process, loader: usize) -> Vec<(HostPath, Via)> 
     let runpath = process.objects.get(loader).and_then(|object| object.binary.runpath.as_deref());
 
     // DT_RPATH is inherited along the chain of loaders, and a RUNPATH turns it off.
-    let mut next = Some(loader).filter(|_| runpath.is_none());
+    let mut next = runpath.is_none().then_some(loader);
     while let Some((index, object)) =
         next.and_then(|index| Some((index, process.objects.get(index)?)))
     {

@@ -296,7 +296,7 @@ pub(crate) fn driver_name(reader: &Reader, library: AnyLibrary) -> String {
 /// The real paths of the folders in `patterns` that exist.
 pub(crate) fn system_folders(reader: &Reader, patterns: &[&str]) -> Vec<HostPath> {
     let mut found = Vec::new();
-    for pattern in patterns.iter().only(|_| !reader.host.windows) {
+    for pattern in if reader.host.windows { &[] } else { patterns } {
         let folder =
             HostPath::unix(&pattern.replace("{multiarch}", reader.target.processor.multiarch));
         if let Some(real) = reader.real_folder(&folder) {

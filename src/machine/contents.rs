@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::Reader;
-use crate::base::{HostPath, List, Loops, push_new};
+use crate::base::{HostPath, Loops, push_new};
 use crate::binary::read::{CacheEntry, Damage, Input, LoaderCache};
 use crate::binary::{Binary, Export, read};
 use crate::catalog::system;
@@ -153,9 +153,10 @@ impl Reader<'_> {
             let input = self.open(&HostPath::unix(system::LOADER_CACHE));
             input.ok().and_then(|(_, mut input)| LoaderCache::read(&mut input)).unwrap_or_default()
         });
-        let mut found =
-            cache.entries(&name.strip_suffix('*').map_or(format!("{name}\0"), str::to_owned));
-        found.keep(|entry| entry.flags == self.target.processor.cache_flags);
+        let found = cache.entries(
+            &name.strip_suffix('*').map_or(format!("{name}\0"), str::to_owned),
+            self.target.processor.cache_flags,
+        );
         for entry in &found {
             push_new(&mut self.cache_hits.borrow_mut(), entry.clone());
         }

@@ -5,6 +5,7 @@
 
 mod contents;
 mod disk;
+mod hasher;
 mod lookup;
 mod process;
 mod reader;

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use glob::{MatchOptions, Pattern};
 
+use super::hasher::ByPath;
 use super::{Machine, Node};
 use crate::base::{Error, HostPath, List, Loops, Platform, push_new, unquoted};
 use crate::binary::Binary;
@@ -53,7 +54,7 @@ pub(crate) struct Reader<'m> {
     pub(crate) machine: &'m Machine,
     pub(crate) host: &'m Platform,
     pub(crate) target: &'m Platform,
-    pub(crate) records: RefCell<HashMap<String, Record>>,
+    pub(crate) records: RefCell<HashMap<String, Record, ByPath>>,
     pub(crate) reads: RefCell<Reads>,
     waited: Cell<Duration>,
     pub(super) loader_cache: OnceCell<LoaderCache>,
@@ -147,7 +148,13 @@ impl<'m> Reader<'m> {
 
     /// Runs `change` on the record of `path`. It must not call the reader.
     pub(super) fn update(&self, path: &HostPath, change: &mut dyn FnMut(&mut Record)) {
-        change(self.records.borrow_mut().entry(path.key().into()).or_default());
+        let (mut records, key) = (self.records.borrow_mut(), path.key());
+        if let Some(record) = records.get_mut(&*key) {
+            return change(record);
+        }
+        let mut record = Record::default();
+        change(&mut record);
+        records.insert(key.into(), record);
     }
 
     /// Where `path` leads with every link followed, or `None` if nothing is there.

@@ -20,9 +20,9 @@ pub(crate) struct Cargo {
 
 impl Cargo {
     pub(crate) fn of(reader: &Reader) -> Result<Self, Error> {
-        let out_dir =
-            reader.machine.value(&Variable::OutDir).filter(|_| reader.machine.disk.is_live());
-        let Some(out_dir) = out_dir else {
+        let (Some(out_dir), true) =
+            (reader.machine.value(&Variable::OutDir), reader.machine.disk.is_live())
+        else {
             let message =
                 "this call links, so it needs a build script (OUT_DIR) on the current machine"
                     .to_owned();
@@ -44,7 +44,7 @@ impl Cargo {
     /// Cargo's variables too.
     pub(crate) fn of_script(reader: &Reader) -> Option<Self> {
         let name = std::env::current_exe().ok()?.file_name()?.to_string_lossy().replace('_', "-");
-        Self::of(reader).ok().filter(|_| name.starts_with("build-script-"))
+        if name.starts_with("build-script-") { Self::of(reader).ok() } else { None }
     }
 
     pub(crate) fn print(&self, directives: &[Directive]) {
@@ -83,10 +83,9 @@ impl Cargo {
             );
             // A script may probe twice, and rustc refuses a library twice if it has modifiers.
             if may_repeat || script::is_first_print(directive) {
-                directive
-                    .lines(&self.out_dir.to_string_lossy())
-                    .iter()
-                    .each(|line| text += &format!("{line}\n"));
+                for line in &directive.lines(&self.out_dir.to_string_lossy()) {
+                    text += &format!("{line}\n");
+                }
             }
         }
         // With Cargo gone there is nobody to tell.
@@ -108,7 +107,7 @@ impl Cargo {
         }
         let count = fs::metadata(&tally).map_or(0, |tally| tally.len()).min(MAX_RETRIES);
         files::write(&tally, "x".repeat(count as usize + 1).as_bytes())?;
-        Ok(self.rerun().filter(|_| count < MAX_RETRIES))
+        Ok(if count < MAX_RETRIES { self.rerun() } else { None })
     }
 
     /// Warnings go to Cargo; notes to standard error, which it shows with `-vv`.
@@ -143,8 +142,11 @@ fn detour(reader: &Reader, out_dir: &Path) -> Option<PathBuf> {
         let is_pair = *deps == build.join(programs.file_name()?).join("deps");
         (is_pair && out_dir.starts_with(build)).then_some((programs.parent()?, build))
     })?;
+    if target == build {
+        return None;
+    }
     let profile = out_dir.ancestors().first_that(|folder| folder.ends_with("build"))?.parent()?;
-    let mut path = target.join(profile.strip_prefix(build).ok().filter(|_| target != build)?);
+    let mut path = target.join(profile.strip_prefix(build).ok()?);
     let real = fs::canonicalize(&path).ok()?;
     real.parent()?.ancestors().each(|_| path.push(".."));
     Some(path.join(out_dir.strip_prefix(target.ancestors().last()?).ok()?))

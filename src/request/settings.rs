@@ -46,7 +46,7 @@ impl Settings {
     pub(crate) fn enforce(&self, diagnostics: &[Diagnostic]) -> Result<(), Error> {
         let first =
             diagnostics.iter().position(|diagnostic| diagnostic.severity == Severity::Warning);
-        let Some(first) = first.filter(|_| self.strict) else { return Ok(()) };
+        let (Some(first), true) = (first, self.strict) else { return Ok(()) };
         let mut others = diagnostics.to_vec();
         let mut cause = others.remove(first);
         cause.help += &format!(

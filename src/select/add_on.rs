@@ -150,7 +150,9 @@ impl Choice<'_> {
             .iter()
             .list_some(|copy| if copy.has_library() { None } else { copy.include_dir.clone() });
         let paired = |mut places: Vec<AddOnPlace>, by_version| {
-            places.iter_mut().each(|place| place.folders.include.push_all(&lone_headers));
+            for place in &mut places {
+                place.folders.include.push_all(&lone_headers);
+            }
             add_on_copies(reader, library, &places, by_version)
         };
         let mut alone = None;

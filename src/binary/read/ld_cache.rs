@@ -1,6 +1,7 @@
 //! glibc's `/etc/ld.so.cache`.
 
 use super::{Input, MAX_TABLE, number, string};
+use crate::base::List;
 
 const OLD_MAGIC: &[u8] = b"ld.so-1.7.0";
 const MAGIC: &[u8] = b"glibc-ld.so.cache1.1";
@@ -32,27 +33,23 @@ impl LoaderCache {
         bytes.starts_with(MAGIC).then_some(Self(bytes))
     }
 
-    /// The entries whose names start with `start`, in the order that the loader tries them, less
+    /// The entries for the processor of `flags` whose names start with `start`, in the order that the loader tries them, less
     /// those for special processor features.
-    pub(crate) fn entries(&self, start: &str) -> Vec<CacheEntry> {
+    pub(crate) fn entries(&self, start: &str, flags: u32) -> Vec<CacheEntry> {
         let (cache, mut entries) = (self.0.as_slice(), Vec::new());
         let count = number(cache, 20, 4).unwrap_or(0).min(MAX_ENTRIES) as usize;
         let decode = |entry: &[u8]| {
             let name = u32::from_le_bytes(*entry.get(4..)?.first_chunk()?) as usize;
-            (cache.get(name..)?.starts_with(start.as_bytes()) && number(entry, 16, 8)? == 0)
+            (cache.get(name..)?.starts_with(start.as_bytes())
+                && number(entry, 0, 4)? == u64::from(flags)
+                && number(entry, 16, 8)? == 0)
                 .then_some(())?;
             let path = string(cache, number(entry, 8, 4)? as usize)?;
-            Some(CacheEntry {
-                flags: number(entry, 0, 4)? as u32,
-                name: string(cache, name)?,
-                path,
-            })
+            Some(CacheEntry { flags, name: string(cache, name)?, path })
         };
         for entry in cache.get(48..).unwrap_or_default().chunks(24).take(count) {
             if entries.len() < MAX_MATCHES {
-                if let Some(entry) = decode(entry) {
-                    entries.push(entry);
-                }
+                entries.push_some(decode(entry));
             }
         }
         entries

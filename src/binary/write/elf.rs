@@ -1,7 +1,7 @@
 //! ELF shared objects and object files.
 
 use super::Bytes;
-use crate::base::{List, Loops, Processor, joined};
+use crate::base::{List, Processor, joined};
 use crate::binary::{Binary, Export, abi};
 
 #[derive(Default)]
@@ -80,7 +80,9 @@ impl Writer {
     fn finish(&self, kind: u16, mut sections: Vec<Section>) -> Vec<u8> {
         let (word, is_shared) = (self.word, kind == abi::ET_DYN);
         let (mut names, mut offsets) = (Bytes(b"\0.shstrtab\0".to_vec()), Vec::new());
-        sections.iter().each(|section| offsets.push(names.string(section.name)));
+        for section in &sections {
+            offsets.push(names.string(section.name));
+        }
         offsets.push(1);
         sections.push(section(".shstrtab", abi::SHT_STRTAB, 0, names));
 
@@ -171,7 +173,9 @@ pub(crate) fn shared_object(
         );
     }
     let mut entries = Vec::new();
-    facts.needed.iter().each(|name| entries.push((abi::DT_NEEDED, writer.strings.string(name))));
+    for name in &facts.needed {
+        entries.push((abi::DT_NEEDED, writer.strings.string(name)));
+    }
     for &(tag, text) in &[
         (abi::DT_SONAME, &facts.name),
         (abi::DT_RPATH, &facts.rpath),

@@ -54,10 +54,10 @@ pub(in crate::discover) fn libraries_in_system(
     reader: &Reader,
     toolkit: &Toolkit,
 ) -> Option<Folders> {
-    let release = toolkit
-        .release
-        .as_ref()
-        .filter(|_| toolkit.packages == Packages::None && !toolkit.layout.is_in_system())?;
+    if toolkit.packages != Packages::None || toolkit.layout.is_in_system() {
+        return None;
+    }
+    let release = toolkit.release.as_ref()?;
     let library = AnyLibrary::ALL
         .iter()
         .first_that(|one| one.row().in_system_at.contains(&release.release()))?;

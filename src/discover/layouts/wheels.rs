@@ -71,7 +71,9 @@ impl Layout for Wheels {
 fn sites(reader: &Reader, place: &HostPath) -> Vec<HostPath> {
     let mut sites = Vec::new();
     for &pattern in &SITE_PACKAGES {
-        reader.folders(place, pattern).items().each(|site| push_new(&mut sites, site));
+        for site in reader.folders(place, pattern).items() {
+            push_new(&mut sites, site);
+        }
     }
     if sites.is_empty() {
         sites = reader.folders(place, if place.is_named(VENDOR) { ".." } else { "." });
