@@ -1,16 +1,14 @@
 //! The command that a failed search ends with.
 
-use std::rc::Rc;
-
 use super::{Commands, Destination, Obstacle, hardware, installed, name, orders, packages};
 use crate::base::{Abi, Error, HostPath, List, Loops, Version};
 use crate::catalog::Variable;
 use crate::catalog::installers::{Installer, Source, USUAL};
 use crate::discover::layouts::wheels::has_pip;
-use crate::discover::{Origin, Search, Toolkit, installs_folder, unfinished_mark};
+use crate::discover::{Origin, Search, installs_folder, unfinished_mark};
 use crate::machine::Reader;
 use crate::request::Request;
-use crate::select::select;
+use crate::select::{select, suffices};
 
 pub(crate) fn with_cure(reader: &Reader, request: &Request, error: Error) -> Error {
     if reader.target.abi == Abi::Other {
@@ -32,11 +30,11 @@ fn without_binding(reader: &Reader, request: &Request) -> String {
         true => (format!("$env:{} = $null", Variable::Root), "; "),
         false => (format!("unset {}", Variable::Root), " && "),
     };
-    let suffices = |(_, toolkit): &&(Origin, Rc<Toolkit>)| {
-        let request = Request { root: Some(toolkit.root.as_str().to_owned()), ..request.clone() };
-        select(reader, &request, &mut Vec::new()).is_ok()
-    };
-    match Search::unbound(reader).installs().iter().first_that(suffices) {
+    match Search::unbound(reader)
+        .installs()
+        .iter()
+        .first_that(|(_, toolkit)| suffices(reader, &toolkit.root, request))
+    {
         Some((_, toolkit)) => format!("{toolkit} would do: {unset}"),
         None => whole(reader, request, &format!("{unset}{then}")),
     }
@@ -46,28 +44,17 @@ fn without_binding(reader: &Reader, request: &Request) -> String {
 fn whole(reader: &Reader, request: &Request, before: &str) -> String {
     let command = |installers: &[&'static Installer]| {
         let all = orders(reader, request, installers)?;
+        let best = all.first().ok_or(Obstacle::Version)?;
         let in_place = all.iter().first_of(|order| {
-            Some((
-                order,
-                in_environment(
-                    reader,
-                    request,
-                    &order.release,
-                    order.installer.source,
-                    installers,
-                )?,
-            ))
+            let source = order.installer.source;
+            Some((order, in_environment(reader, request, &order.release, source, installers)?))
         });
-        // An empty environment is no reason to take a worse release.
-        let in_place = in_place.filter(|(order, (_, holds_it))| {
-            *holds_it || all.first().is_some_and(|best| best.release == order.release)
-        });
-        let (order, commands) = match (in_place, all.first()) {
-            (Some((order, (commands, _))), _) => (order, commands),
-            (None, Some(best)) => {
-                (best, into_data_folder(reader, best.installer, &best.packages, &best.name))
+        let (order, commands) = match in_place {
+            // An empty environment is no reason to take a worse release.
+            Some((order, (commands, holds_it))) if holds_it || best.release == order.release => {
+                (order, commands)
             }
-            (None, None) => return Err(Obstacle::Version),
+            _ => (best, into_data_folder(reader, best.installer, &best.packages, &best.name)),
         };
         Ok(format!("CUDA {}: {before}{}", order.release, commands.text(reader.host.windows)))
     };
@@ -120,11 +107,11 @@ fn in_environment(
 ) -> Option<(Commands, bool)> {
     let variable =
         if source == Source::Wheels { Variable::VirtualEnv } else { Variable::CondaPrefix };
-    let prefix = reader.path_in(&variable).filter(|prefix| reader.is_folder(prefix))?;
-    let toolkits = Search::unbound(reader).installs();
-    let real = reader.real(&prefix)?;
-    let inside = toolkits.iter().list_some(|(_, one)| one.root.below(&real).and(Some(&**one)));
-    if inside.iter().has(|toolkit| toolkit.release.as_ref() != Some(release)) {
+    let prefix = reader.path_in(&variable)?;
+    let real = reader.real_folder(&prefix)?;
+    let mut inside = Search::unbound(reader).installs();
+    inside.keep(|(_, toolkit)| toolkit.root.below(&real).is_some());
+    if inside.iter().has(|(_, toolkit)| toolkit.release.as_ref() != Some(release)) {
         return None;
     }
     let mut present = Vec::new();
@@ -143,17 +130,19 @@ fn in_environment(
         if name.is_empty() {
             continue;
         }
-        for record in &inside.iter().list_all(|one| one.packages.records(reader, &name)) {
-            if wanted.is_some_and(|wanted| !wanted.matches(&record.version)) {
+        for record in &inside.iter().list_all(|(_, one)| one.packages.records(reader, &name)) {
+            if matches!(wanted, Some(wanted) if !wanted.matches(&record.version)) {
                 return None;
             }
             // conda keeps what it has, and may lack the headers of that.
-            present.push_some((source == Source::Wheels).then_some(library));
+            if source == Source::Wheels {
+                present.push(library);
+            }
         }
     }
     let gpus = hardware(reader, request).gpus;
-    let packages = packages::of_request(reader, request, &gpus, release, source, &present);
-    let packages = packages.ok().filter(|packages| !packages.is_empty())?;
+    let packages = packages::of_request(reader, request, &gpus, release, source, &present).ok()?;
+    packages.first()?;
     // A pip from elsewhere would install elsewhere.
     let serves = |one: &&&Installer| {
         one.source == source
@@ -171,17 +160,13 @@ fn add_ons_alone(reader: &Reader, request: &Request) -> Option<String> {
     let mut base = request.clone();
     base.libraries.keep(|wanted| wanted.library.add_on().is_none());
     let selection = select(reader, &base, &mut Vec::new()).ok()?;
-    let (release, installers) = (&selection.release, installed(reader));
+    let (release, root) = (&selection.release, &selection.toolkit.root);
+    let installers = installed(reader);
     let mut missing = Request { linkage: request.linkage, ..Request::default() };
-    for wanted in request
-        .libraries
-        .iter()
-        .only(|wanted| !wanted.optional && wanted.library.add_on().is_some())
-    {
-        let mut one =
-            Request { root: Some(selection.toolkit.root.as_str().to_owned()), ..base.clone() };
+    for &wanted in &request.required() {
+        let mut one = base.clone();
         one.libraries.push(wanted.clone());
-        if select(reader, &one, &mut Vec::new()).is_err() {
+        if wanted.library.add_on().is_some() && !suffices(reader, root, &one) {
             missing.libraries.push(wanted.clone());
         }
     }
@@ -199,14 +184,15 @@ fn add_ons_alone(reader: &Reader, request: &Request) -> Option<String> {
     let mut words = vec!["--no-deps".to_owned()];
     for &(library, is_static) in &packages::closure(reader, &missing, release).ok()? {
         if library.add_on().is_some() {
-            (!is_static).then_some(())?;
+            if is_static {
+                return None;
+            }
             words.push(packages::add_on(&missing, &gpus, library, release, Source::Wheels)?);
         } else {
             base.wanted(library, &|wanted| wanted.optional = false);
         }
     }
-    base.root = Some(selection.toolkit.root.as_str().to_owned());
-    select(reader, &base, &mut Vec::new()).ok()?;
+    suffices(reader, root, &base).then_some(())?;
     let installer =
         installers.iter().first_that(|one| one.source == Source::Wheels && !reader.is_cross())?;
     installs_folder(reader)?;

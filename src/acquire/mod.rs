@@ -9,7 +9,7 @@ pub(crate) use command::{Commands, Destination, installed};
 pub(crate) use cure::with_cure;
 pub(crate) use obstacle::Obstacle;
 
-use crate::base::{Abi, List, Loops, Requirement, Version, prefer};
+use crate::base::{Abi, Loops, Requirement, Version, prefer};
 use crate::catalog::installers::{Installer, NEWEST_GCC, OLD_CONDA_RELEASES, PLATFORMS, Source};
 use crate::catalog::releases;
 use crate::check;
@@ -70,11 +70,10 @@ pub(crate) fn orders(
     let hardware = hardware(reader, request);
     let (mut own, mut later, mut closest) = (Vec::new(), Vec::new(), Obstacle::Version);
     for release in releases::newest_first() {
-        let is_later = hardware
-            .driver
-            .as_ref()
-            .zip(releases::own_driver(&release))
-            .is_some_and(|(driver, own)| releases::is_below(driver, &own, reader.host.windows));
+        let is_later = match (&hardware.driver, releases::own_driver(&release)) {
+            (Some(driver), Some(own)) => releases::is_below(driver, &own, reader.host.windows),
+            _ => false,
+        };
         let mut place = 0;
         for &source in &[Source::Wheels, Source::CondaForge] {
             match order(reader, request, &hardware, &release, source, installers) {
@@ -106,9 +105,7 @@ fn order(
     source: Source,
     installers: &[&'static Installer],
 ) -> Result<Order, Obstacle> {
-    let refuses = |wanted: &Option<Requirement>| {
-        wanted.as_ref().is_some_and(|wanted| !wanted.matches(release))
-    };
+    let refuses = |wanted: &Option<Requirement>| matches!(wanted.as_ref(), Some(wanted) if !wanted.matches(release));
     if refuses(&request.version)
         || request.libraries.iter().has(|wanted| {
             !wanted.optional && wanted.library.shares_major() && refuses(&wanted.version)
@@ -116,7 +113,8 @@ fn order(
     {
         return Err(Obstacle::Version);
     }
-    if let Some((driver, needed)) = hardware.driver.clone().zip(releases::driver_floor(release)) {
+    if let (Some(driver), Some(needed)) = (hardware.driver.clone(), releases::driver_floor(release))
+    {
         if releases::is_below(&driver, &needed, reader.host.windows) {
             return Err(Obstacle::Driver { driver });
         }
@@ -132,7 +130,7 @@ fn order(
     {
         if request.nvcc
             && source == Source::Wheels
-            && compilers::oldest_gcc(reader).is_some_and(|oldest| oldest > *newest)
+            && matches!(compilers::oldest_gcc(reader), Some(oldest) if oldest > *newest)
         {
             return Err(Obstacle::Compiler { newest: *newest });
         }
@@ -140,7 +138,7 @@ fn order(
     let installer = installers
         .iter()
         .first_that(|one| one.source == source)
-        .ok_or(Obstacle::Installer { source, for_nvcc: request.nvcc.then(|| release.major()) })?;
+        .ok_or(Obstacle::Installer { source, for_nvcc: request.nvcc.then_some(release.major()) })?;
     Ok(Order {
         release: release.clone(),
         installer,
@@ -157,18 +155,17 @@ fn name(start: &str, request: &Request) -> String {
         (request.headers, "headers"),
         (request.linkage == Linkage::Static, "static"),
     ] {
-        words.push_some(is_asked.then(|| word.to_owned()));
+        if is_asked {
+            words.push(word.to_owned());
+        }
     }
-    for wanted in
-        request.libraries.iter().only(|wanted| !wanted.optional && !wanted.library.is_driver())
-    {
-        let (first, end) =
-            wanted.version.as_ref().map(|version| version.bounds()).unwrap_or_default();
-        let text = |bound: Option<Version>, word| {
-            bound.map(|bound| format!("_{word}{bound}")).unwrap_or_default()
+    for wanted in &request.required() {
+        let (first, end) = wanted.bounds();
+        let text = |bound: Option<Version>, word| match bound {
+            Some(bound) => format!("_{word}{bound}"),
+            None => String::new(),
         };
-        let (first, end) = (text(first, ""), text(end, "below"));
-        words.push(format!("{}{first}{end}", wanted.library));
+        words.push(format!("{}{}{}", wanted.library, text(first, ""), text(end, "below")));
     }
     let mut name = words.join("-");
     // A file's name holds 255 bytes.

@@ -1,14 +1,14 @@
 //! The packages that meet a request, all of one release.
 
 use super::Obstacle;
-use crate::base::{Loops, Version, joined, push_new};
+use crate::base::{Loops, Version, joined, lesser, push_new};
 use crate::catalog::installers::{
     CONDA_RELEASES, FIRST_WHEELS, FIRST_WHEELS_WITH_NVCC, HEADER_PACKAGES, OLD_CONDA_RELEASES,
     Source,
 };
 use crate::catalog::{AnyLibrary, RUNTIME};
 use crate::machine::Reader;
-use crate::request::Request;
+use crate::request::{Request, Wanted};
 
 /// The libraries in `present` are left out.
 pub(super) fn of_request(
@@ -80,11 +80,10 @@ pub(super) fn of_request(
                 return Err(lacks());
             }
             Source::Wheels => {
-                let extra =
-                    library.component().trim_start_matches("cuda-").trim_end_matches("-api");
+                let extra = library.component().trim_start_matches("cuda-").replace("-api", "");
                 push_new(
                     &mut components,
-                    if row.wheel == RUNTIME.row().wheel { RUNTIME.name() } else { extra }
+                    if row.wheel == RUNTIME.row().wheel { RUNTIME.name() } else { &extra }
                         .to_owned(),
                 );
             }
@@ -114,9 +113,7 @@ pub(super) fn closure(
     release: &Version,
 ) -> Result<Vec<(AnyLibrary, bool)>, Obstacle> {
     let mut all = vec![(RUNTIME, false)];
-    for wanted in
-        request.libraries.iter().only(|wanted| !wanted.optional && !wanted.library.is_driver())
-    {
+    for wanted in &request.required() {
         push_new(&mut all, (wanted.library, request.is_static(wanted.library)));
     }
     let mut next = 0;
@@ -147,23 +144,21 @@ pub(super) fn add_on(
 ) -> Option<String> {
     let (row, add_on) = (library.row(), library.add_on()?);
     let wanted = request.libraries.iter().first_that(|wanted| wanted.library == library);
-    let (first, mut end) =
-        wanted.and_then(|wanted| Some(wanted.version.as_ref()?.bounds())).unwrap_or_default();
+    let (first, mut end) = wanted.map_or((None, None), Wanted::bounds);
     if let Some(((major, minor), oldest)) = add_on.gpu_floor {
         if gpus.iter().has(|gpu| *gpu < oldest) {
-            let dropped = Version::of(&[major, minor]);
-            end = end.filter(|end| *end < dropped).or(Some(dropped));
+            end = lesser(end, Some(Version::of(&[major, minor])));
         }
     }
-    let oldest = add_on.wheels.iter().first_that(|(major, _)| *major == release.major());
-    let oldest = oldest.map(|(_, (major, minor))| Version::of(&[*major, *minor]));
+    let oldest = add_on.wheels.iter().first_of(|(cuda, (major, minor))| {
+        (*cuda == release.major()).then_some(Version::of(&[*major, *minor]))
+    });
     let name = match source {
-        Source::Wheels => oldest
-            .as_ref()
-            .map(|_| row.wheel.replace("{cu}", &format!("-cu{}", release.major())))?,
-        Source::CondaForge => {
-            Some(row.conda.replace("{dev}", "-dev")).filter(|name| !name.is_empty())?
+        Source::Wheels if oldest.is_some() => {
+            row.wheel.replace("{cu}", &format!("-cu{}", release.major()))
         }
+        Source::CondaForge if !row.conda.is_empty() => row.conda.replace("{dev}", "-dev"),
+        _ => return None,
     };
     if end.is_some() && first.clone().max(oldest) >= end {
         return None;

@@ -129,12 +129,14 @@ impl Cuda {
             ("include".to_owned(), self.joined(&self.include_dirs)),
             ("lib".to_owned(), self.joined(&self.library_dirs)),
         ];
-        pairs.push_some(
-            self.nvcc.as_ref().map(|nvcc| ("nvcc".to_owned(), nvcc.to_string_lossy().into())),
-        );
-        for found in self.libraries.iter().only(|found| !found.library.is_driver()) {
-            let key = format!("{}_version", found.library.name().to_ascii_lowercase());
-            pairs.push_some(found.version.as_ref().map(|version| (key, version.to_string())));
+        if let Some(nvcc) = &self.nvcc {
+            pairs.push(("nvcc".to_owned(), nvcc.to_string_lossy().into()));
+        }
+        for found in &self.libraries {
+            if let (Some(version), false) = (&found.version, found.library.is_driver()) {
+                let key = format!("{}_version", found.library.name().to_ascii_lowercase());
+                pairs.push((key, version.to_string()));
+            }
         }
         if request.omits_metadata {
             pairs.clear();

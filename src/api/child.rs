@@ -28,10 +28,9 @@ impl Cuda {
         let separator = if self.machine.host.windows { "\\" } else { "/" };
         let spell = |path: &Path| text(path).replace(separator, "/");
         let mut define = |name: &str, path: Option<&Path>| {
-            defines.push_some(
-                path.filter(|path| !path.starts_with(OUT_DIR))
-                    .map(|path| (name.to_owned(), spell(path))),
-            );
+            if let Some(path) = path.filter(|path| !path.starts_with(OUT_DIR)) {
+                defines.push((name.to_owned(), spell(path)));
+            }
         };
         let root = Some(self.root()).filter(|root| !root.as_os_str().is_empty());
         define("CUDAToolkit_ROOT", root);

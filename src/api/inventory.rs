@@ -72,7 +72,7 @@ impl Machine {
                 || list.starts_with("GPU-")
                 || list.starts_with("MIG-")
         };
-        list.is_some_and(|list| !names_one(list))
+        matches!(list, Some(list) if !names_one(list))
     }
 }
 

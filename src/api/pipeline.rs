@@ -195,10 +195,11 @@ impl<'r> Run<'r> {
         self.request.root = self.request.root.take().or(their_root);
         if self.request.libraries.is_empty() {
             self.request.seeks_everywhere = true;
-            let is_served =
-                |library: &&AnyLibrary| !library.is_always_static() && library.is_main();
-            for library in AnyLibrary::ALL.iter().only(is_served) {
-                self.request.wanted(*library, &|_| {});
+
+            for library in AnyLibrary::ALL {
+                if !library.is_always_static() && library.is_main() {
+                    self.request.wanted(*library, &|_| {});
+                }
             }
         }
 
@@ -247,6 +248,7 @@ impl<'r> Run<'r> {
 
     fn watch(&mut self, cargo: &Cargo) -> Result<(), Error> {
         script::at_end(cargo, &mut |ending| ending.has_probed = true);
-        self.triggers(cargo).map(|triggers| cargo.print(&triggers))
+        cargo.print(&self.triggers(cargo)?);
+        Ok(())
     }
 }

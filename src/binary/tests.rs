@@ -162,6 +162,7 @@ fn a_file_cut_anywhere_is_damaged() {
 fn a_cache_in_the_format_before_glibc_2_32_is_read() {
     let old =
         [b"ld.so-1.7.0\0\x01\0\0\0".as_slice(), &[0; 16], &sample("/etc/ld.so.cache")].concat();
-    let entries = LoaderCache::read(&mut Input::from_bytes(old)).unwrap().entries("libcuda.so.1\0", 0x303);
+    let entries =
+        LoaderCache::read(&mut Input::from_bytes(old)).unwrap().entries("libcuda.so.1\0", 0x303);
     assert_eq!(entries[0].path, "/usr/lib/libcuda.so.1");
 }

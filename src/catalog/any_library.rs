@@ -107,7 +107,8 @@ impl AnyLibrary {
 
     /// Its wheel's name without vendor and major: `cuda-runtime` or `cublas`.
     pub(crate) fn component(self) -> &'static str {
-        self.row().wheel.trim_start_matches("nvidia-").trim_end_matches("{cu}")
+        let name = self.row().wheel.trim_start_matches("nvidia-");
+        name.strip_suffix("{cu}").unwrap_or(name)
     }
 
     /// The stem of its shared library's name.

@@ -146,7 +146,7 @@ pub(crate) fn can_target(release: &Version, number: u32, exactly: bool) -> bool 
     let (known, number) = (architectures(release), renamed(number, release));
     let serves = |own: &u32| *own == number || !exactly && *own < number && own / 10 == number / 10;
     let is_beyond_the_table =
-        *release >= newest() && known.first().is_some_and(|oldest| *oldest < number);
+        *release >= newest() && matches!(known.first(), Some(oldest) if *oldest < number);
     known.iter().has(serves) || is_beyond_the_table
 }
 

@@ -13,7 +13,8 @@ pub(crate) const LIB: [&str; 6] =
 
 /// Whether a program of this file name poses as a compiler, or goes before one, to cache its work.
 pub(crate) fn is_compiler_cache(name: &str) -> bool {
-    ["ccache", "sccache", "buildcache", "distcc"].contains(&name.trim_end_matches(".exe"))
+    ["ccache", "sccache", "buildcache", "distcc"]
+        .contains(&name.strip_suffix(".exe").unwrap_or(name))
 }
 
 pub(crate) const CXX_RUNTIME: &str = "libstdc++.so.6";

@@ -24,17 +24,12 @@ pub(super) fn check(reader: &Reader, selection: &Selection) -> Option<Diagnostic
     }
     let find = |header: &str| reader.first_file(&selection.include_dirs, header);
     for &(header, user) in &INCLUDED_BY {
-        if find(header).is_none() && find(user).is_some_and(|user| asks(&user, header)) {
+        if find(header).is_none() && matches!(find(user), Some(user) if asks(&user, header)) {
             lacking.push(format!("{header}, which {user} includes"));
         }
     }
-    (!lacking.is_empty()).then(|| {
-        let message = format!("the nvcc of {toolkit} will fail: it lacks {}", enumerate(&lacking));
-        Diagnostic::warning(
-            Code::CompileFailed,
-            message,
-            toolkit.layout.cure_for_compiler(&selection.release),
-        )
-        .at(&nvcc.path)
-    })
+    lacking.first()?;
+    let message = format!("the nvcc of {toolkit} will fail: it lacks {}", enumerate(&lacking));
+    let help = toolkit.layout.cure_for_compiler(&selection.release);
+    Some(Diagnostic::warning(Code::CompileFailed, message, help).at(&nvcc.path))
 }

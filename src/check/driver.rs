@@ -37,7 +37,7 @@ impl Driver {
         index: Option<usize>,
         toolkit: Option<&Toolkit>,
     ) -> Self {
-        let library = index.and_then(|index| process.finding_of(index));
+        let library = process.finding_of(index);
         let mut found = Self {
             library,
             library_version: None,
@@ -49,7 +49,7 @@ impl Driver {
         if !reader.host.windows {
             found.kernel_version = kernel_module(reader);
         }
-        let Some(file) = index.and_then(|index| process.file_of(index)) else { return found };
+        let Some(file) = process.file_of(index) else { return found };
         if reader.host.windows {
             found.library_version = reader
                 .binary(&file)
@@ -64,7 +64,7 @@ impl Driver {
                 .kernel_version
                 .as_ref()
                 .map(|kernel| file.parent().join(&format!("lib{DRIVER}.so.{kernel}")));
-            hosts.is_some_and(|hosts| hosts != file && reader.is_file(&hosts))
+            matches!(hosts, Some(hosts) if hosts != file && reader.is_file(&hosts))
                 && toolkit.is_some_and(|toolkit| {
                     toolkit.prefixes.iter().has(|prefix| {
                         reader.is_file(&prefix.join(FolderKind::COMPAT).join(file.name()))
@@ -73,12 +73,12 @@ impl Driver {
         };
         found.is_compat = is_in_compat_folder(&file) || is_mounted();
         if found.library_version.is_none()
-            && reader.len(&file).is_some_and(|len| len < LARGEST_STUB)
+            && matches!(reader.len(&file), Some(len) if len < LARGEST_STUB)
         {
             let stub = toolkit.and_then(|toolkit| toolkit.stub(reader, DRIVER));
             found.is_stub = !is_wsl(reader, &file)
                 || FolderKind::of(&file.parent()) == FolderKind::Stubs
-                || stub.is_some_and(|stub| reader.same_bytes(&stub, &file));
+                || matches!(stub, Some(stub) if reader.same_bytes(&stub, &file));
         }
         found
     }
@@ -88,7 +88,7 @@ impl Driver {
     }
 
     fn mismatch(&self, reader: &Reader) -> Option<String> {
-        let (own, kernel) = self.library_version.as_ref().zip(self.kernel_version.as_ref())?;
+        let (own, kernel) = (self.library_version.as_ref()?, self.kernel_version.as_ref()?);
         if own.agrees_with(kernel) {
             return None;
         }
@@ -105,11 +105,13 @@ impl Driver {
     fn unreachable(&self, reader: &Reader) -> Option<Diagnostic> {
         let name = driver_name(reader, DRIVER);
         let fits = |file: &HostPath| {
-            let version = reader.real(file).and_then(|real| file_version(reader, &real));
             usable(reader, file, Format::Elf).is_ok()
-                && version
-                    .zip(self.kernel_version.as_ref())
-                    .is_none_or(|(own, kernel)| own.agrees_with(kernel) || !is_driver_version(&own))
+                && match (file_version(reader, file), &self.kernel_version) {
+                    (Some(own), Some(kernel)) => {
+                        own.agrees_with(kernel) || !is_driver_version(&own)
+                    }
+                    _ => true,
+                }
         };
         let searched =
             joined(reader.paths_in(&Variable::LoaderPath), default_folders(reader).to_vec());
@@ -212,8 +214,7 @@ fn age(
         let message = format!(
             "driver {driver} cannot run CUDA {release}, which needs {floor} or later: CUDA calls will fail with error 35"
         );
-        let runs =
-            |other: &Version| releases::driver_floor(other).is_some_and(|floor| !is_below(&floor));
+        let runs = |other: &Version| matches!(releases::driver_floor(other), Some(floor) if !is_below(&floor));
         let other = other_toolkit(reader, request, &runs)
             .unwrap_or_else(|| "install an older toolkit".to_owned());
         return Some(Diagnostic::warning(

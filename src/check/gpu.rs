@@ -16,7 +16,7 @@ pub(super) fn check(
     release: &Version,
     diagnostics: &mut Vec<Diagnostic>,
 ) {
-    let (mut wanted, mut builds_for_this_machine) = (Vec::new(), true);
+    let (mut wanted, mut named_by, mut builds_for_this_machine) = (Vec::new(), None, true);
     match request.named_gpus(&|variable| reader.variable(variable)) {
         Some((name, Err(entry))) => {
             let message = format!("{name} holds `{}`, which names no GPU", printable(&entry));
@@ -26,34 +26,27 @@ pub(super) fn check(
         Some((name, Ok(entries))) => {
             for entry in &entries {
                 if let GpuEntry::One(architecture) = entry {
-                    wanted.push((architecture.number, Some(name.clone())));
+                    wanted.push(architecture.number);
                 }
             }
             builds_for_this_machine = wanted.len() < entries.len();
+            named_by = Some(name);
         }
         None => {}
     }
-    if !reader.is_cross() {
-        let present = if builds_for_this_machine {
-            gpus::present(reader)
-        } else {
-            gpus::known_by_model(reader).0
-        };
-        for number in &present {
-            wanted.push((*number, None));
+    let present = match (reader.is_cross(), builds_for_this_machine) {
+        (true, _) => Vec::new(),
+        (_, true) => gpus::present(reader),
+        (_, false) => gpus::known_by_model(reader).0,
+    };
+    for &(numbers, named_by) in &[(&wanted, named_by.as_ref()), (&present, None)] {
+        for &number in numbers {
+            if !can_target(release, number, named_by.is_some()) {
+                let known = releases::architectures(release);
+                return diagnostics
+                    .push(unsupported_gpu(reader, request, release, &known, number, named_by));
+            }
         }
-    }
-    if let Some((number, named_by)) =
-        wanted.iter().first_that(|(number, by)| !can_target(release, *number, by.is_some()))
-    {
-        diagnostics.push(unsupported_gpu(
-            reader,
-            request,
-            release,
-            &releases::architectures(release),
-            *number,
-            named_by.as_ref(),
-        ));
     }
 }
 
@@ -63,7 +56,7 @@ pub(super) fn dropped(
     selection: &Selection,
     chosen: &Chosen,
 ) -> Option<Diagnostic> {
-    let (add_on, version) = chosen.library.add_on().zip(chosen.version.as_ref())?;
+    let (add_on, version) = (chosen.library.add_on()?, chosen.version.as_ref()?);
     let ((major, minor), oldest) = add_on.gpu_floor?;
     if version.release() < (major, minor) {
         return None;

@@ -46,23 +46,18 @@ impl<'r> Findings<'r> {
             return;
         };
         let members = load_set.open_members(process, index);
-        let mut wrong: Vec<(&Member, Option<usize>)> = Vec::new();
+        let (mut wrong, mut said_of_parts) = (Vec::new(), false);
         for (member, &loaded) in load_set.members.iter().zip(&members) {
-            let opener_is_wrong =
-                wrong.iter().has(|(other, _)| other.shared.name == member.loaded_by);
-            if opener_is_wrong || !self.is_right(process, load_set, &member.shared, loaded) {
-                wrong.push((member, loaded));
+            let follows = wrong.contains(&member.loaded_by);
+            if !follows && self.is_right(process, load_set, &member.shared, loaded) {
+                continue;
             }
-        }
-        let is_part =
-            |member: &Member| AnyLibrary::owning(member.shared.stem()) == Some(load_set.library);
-        let mut said_of_parts = false;
-        for (member, loaded) in &wrong {
-            let follows = wrong.iter().has(|(other, _)| other.shared.name == member.loaded_by);
-            if !(follows || is_part(member) && said_of_parts) {
-                self.report(process, &member.shared, *loaded, Some(member));
-                said_of_parts |= is_part(member);
+            let is_part = AnyLibrary::owning(member.shared.stem()) == Some(load_set.library);
+            if !(follows || is_part && said_of_parts) {
+                self.report(process, &member.shared, loaded, Some(member));
+                said_of_parts |= is_part;
             }
+            wrong.push(member.shared.name.clone());
             self.covered.push(member.shared.name.clone());
         }
         self.plugins_it_lacks(process, load_set, index);
@@ -76,8 +71,8 @@ impl<'r> Findings<'r> {
         shared: &SharedLibrary,
         loaded: Option<usize>,
     ) -> bool {
-        loaded
-            .and_then(|index| process.path_of(index))
+        process
+            .path_of(loaded)
             .is_some_and(|path| self.is_same_build(load_set.library, shared, &path))
     }
 
@@ -128,8 +123,10 @@ impl<'r> Findings<'r> {
             None => name.clone(),
         };
         let mut names = vec![name.clone()];
-        names.push_some(member.map(|member| member.loaded_by.clone()));
-        if let Some((path, via)) = loaded.and_then(|index| process.finding_of(index)) {
+        if let Some(member) = member {
+            names.push(member.loaded_by.clone());
+        }
+        if let Some((path, via)) = process.finding_of(loaded) {
             let (message, cure) = if self.reader.real(&path.parent()).as_ref() == Some(folder) {
                 (
                     format!("{subject} should be {file}, but {path} is another file"),
@@ -177,24 +174,30 @@ impl<'r> Findings<'r> {
         without_rpath: Option<&Object>,
     ) {
         let (reader, shared) = (self.reader, &load_set.shared);
-        let (Some(winner), false) = (process.path_of(index), reader.target.windows) else {
+        let (Some(winner), false) = (process.path_of(Some(index)), reader.target.windows) else {
             return;
         };
-        let waiting =
-            without_rpath.filter(|object| object.binary.name.as_ref() == Some(&shared.name));
-        let mut copies =
-            listed(waiting.and_then(|object| Some((object.path.clone()?, object.via, true))));
+        let waiting = match without_rpath {
+            Some(Object { path: Some(path), binary, via, .. })
+                if binary.name.as_ref() == Some(&shared.name) =>
+            {
+                Some((path.clone(), *via))
+            }
+            _ => None,
+        };
+        let mut copies = listed(waiting.clone());
         for (folder, via) in &process.private_folders(0) {
-            copies.push((folder.join(&shared.name), *via, false));
+            copies.push((folder.join(&shared.name), *via));
         }
         for entry in &reader.loader_cache(&shared.name) {
-            copies.push((HostPath::unix(&entry.path), Via::Cache, false));
+            copies.push((HostPath::unix(&entry.path), Via::Cache));
         }
-        let is_other = |path: &HostPath| reader.real(path).is_some_and(|real| real != shared.file);
-        let Some((path, via, is_next)) = copies.items().first_that(|(path, ..)| is_other(path))
-        else {
+        let is_other =
+            |path: &HostPath| matches!(reader.real(path), Some(real) if real != shared.file);
+        let Some((path, via)) = copies.items().first_that(|(path, _)| is_other(path)) else {
             return;
         };
+        let is_next = matches!(&waiting, Some((next, _)) if *next == path);
 
         let (name, own, theirs) =
             (&shared.name, self.describe(&shared.path(reader)), self.describe(&path));
@@ -227,7 +230,7 @@ impl<'r> Findings<'r> {
             if is_driver(&name) || self.covered.iter().has(|covered| covered == file_name) {
                 continue;
             }
-            let user = process.path_of(missing.needed_by);
+            let user = process.path_of(Some(missing.needed_by));
             let obstacle = process.obstacle_to(&missing.name);
             let cause = obstacle.as_deref().unwrap_or("the loader will not find it");
             let message = format!(
@@ -239,7 +242,9 @@ impl<'r> Findings<'r> {
             let cure =
                 Cure::Install(LibraryName::owner(&name).is_none().then(|| name.clone()), variable);
             let mut names = vec![file_name.to_owned()];
-            names.push_some(user.as_ref().map(|user| user.name().to_owned()));
+            if let Some(user) = user.as_ref() {
+                names.push(user.name().to_owned());
+            }
             self.add(Code::NotLoadable, message, names, cure, user.as_slice());
             self.covered.push(file_name.to_owned());
         }

@@ -22,7 +22,7 @@ use crate::link::{Content, OutFolder, Plan};
 use crate::loader::{Process, Via, driver_name};
 use crate::machine::Reader;
 use crate::request::{Hardware, Linkage, Request};
-use crate::select::{Selection, select, without_glibc};
+use crate::select::{Selection, suffices, without_glibc};
 
 #[derive(Default)]
 pub(crate) struct Outcome {
@@ -59,25 +59,23 @@ pub(crate) fn run(
     let load_sets = selection.load_sets();
     let (mut process, loaded) = launch(reader, request, plan, &load_sets, true);
     let (bare, loaded_bare) = launch(reader, request, plan, &load_sets, false);
-    let mut findings = loading::Findings::new(reader);
-    for (load_set, (index, bare_index)) in load_sets.iter().zip(loaded.iter().zip(&loaded_bare)) {
-        findings.examine(
-            &mut process,
-            load_set,
-            *index,
-            bare_index.and_then(|index| bare.objects.get(index)),
-        );
-        outcome.loads.push_some(
-            index.and_then(|index| process.file_of(index)).map(|file| (load_set.library, file)),
-        );
+    let (mut findings, mut loaded_bare) = (loading::Findings::new(reader), loaded_bare.items());
+    for (load_set, &index) in load_sets.iter().zip(&loaded) {
+        findings.examine(&mut process, load_set, index, bare.object(loaded_bare.next().flatten()));
+        if let Some(file) = process.file_of(index) {
+            outcome.loads.push((load_set.library, file));
+        }
     }
     findings.add_missing(&process);
     outcome.diagnostics.append(&mut findings.into_diagnostics());
 
     // Unless the program itself names the driver, the runtime opens it, and has other run paths.
-    let mut opener = loaded.iter().list_some(|index| *index).pop().unwrap_or(0);
+    let mut opener = loaded.items().last_that(Option::is_some).flatten().unwrap_or(0);
     let mut driver = None;
-    for library in AnyLibrary::ALL.iter().copied().only(|library| library.is_driver()) {
+    for &library in AnyLibrary::ALL {
+        if !library.is_driver() {
+            continue;
+        }
         let is_asked = selection.libraries.iter().has(|chosen| chosen.library == library);
         let mut names = vec![driver_name(reader, library)];
         if request.linkage == Linkage::Dlopen && !reader.target.windows {
@@ -86,9 +84,9 @@ pub(crate) fn run(
         }
         if is_asked || library == DRIVER {
             driver = process.open_first(opener, &names);
-            outcome.loads.push_some(
-                driver.and_then(|index| process.file_of(index)).map(|file| (library, file)),
-            );
+            if let Some(file) = process.file_of(driver) {
+                outcome.loads.push((library, file));
+            }
         }
     }
     let driver = driver::Driver::examine(&process, reader, driver, Some(&selection.toolkit));
@@ -161,9 +159,8 @@ fn other_toolkit(
     fits: &dyn Fn(&Version) -> bool,
 ) -> Option<String> {
     Search::new(reader, None).installs().iter().first_of(|(_, toolkit)| {
-        let release = toolkit.release.as_ref().filter(|release| fits(release))?;
-        let request = Request { root: Some(toolkit.root.as_str().to_owned()), ..request.clone() };
-        select(reader, &request, &mut Vec::new()).ok()?;
+        let release = toolkit.release.as_ref()?;
+        (fits(release) && suffices(reader, &toolkit.root, request)).then_some(())?;
         Some(format!("use the installed CUDA {release}: set {}={}", Variable::Root, toolkit.root))
     })
 }

@@ -58,14 +58,12 @@ impl Findings<'_> {
             let borrowed = process.open_first(opener, &load_set.opening_names(&name));
             let names = vec![shared.name.clone(), name.clone()];
             let own = format!("{} ({})", shared.name, self.describe(&shared.path(reader)));
-            match borrowed.and_then(|index| process.finding_of(index)) {
+            match process.finding_of(borrowed) {
                 Some((path, via)) if rank == 0 || self.opens(load_set, stem) => {
-                    let theirs = file_version(reader, &path);
-                    if theirs
-                        .zip(version.as_ref())
-                        .is_some_and(|(theirs, own)| theirs.truncated(3).agrees_with(own))
-                    {
-                        continue;
+                    if let (Some(theirs), Some(own)) = (file_version(reader, &path), version) {
+                        if theirs.truncated(3).agrees_with(own) {
+                            continue;
+                        }
                     }
                     let message = format!(
                         "{own} lacks {}, so the loader takes {} ({via})",

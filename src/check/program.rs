@@ -2,11 +2,11 @@
 
 use super::driver::Driver;
 use super::loading::Findings;
-use crate::base::{Code, Diagnostic, Error, HostPath, Loops, Version, printable};
-use crate::binary::{Binary, Format};
+use crate::base::{Code, Diagnostic, Error, HostPath, Loops, Version};
+use crate::binary::Binary;
 use crate::catalog::{AnyLibrary, DRIVER, RUNTIME, system};
 use crate::libraries::shared::SharedLibrary;
-use crate::libraries::{LibraryName, LoadSet, named_version, usable};
+use crate::libraries::{LibraryName, LoadSet, loadable, named_version};
 use crate::link::OutFolder;
 use crate::loader::{Object, Process, Via, driver_name, is_always_there, is_system_folder};
 use crate::machine::Reader;
@@ -24,12 +24,7 @@ pub(crate) fn predict<'r>(
     reader: &'r Reader<'r>,
     path: &HostPath,
 ) -> Result<Prediction<'r>, Error> {
-    let format = Format::loaded_on(reader.target);
-
-    let (path, binary) = usable(reader, path, format).map_err(|fault| {
-        let help = format!("name an executable or shared library for {}", reader.target);
-        Error::new(Code::BadRequest, printable(&format!("cannot check {path}: {fault}")), &help)
-    })?;
+    let (path, binary) = loadable(reader, path, "check")?;
     let start =
         |binary: &Binary, with_variables| start(reader, &path, binary.clone(), with_variables);
     let (mut process, by_itself) = (start(&binary, true), start(&binary, false));
@@ -50,14 +45,13 @@ pub(crate) fn predict<'r>(
             (release, opener) = (version.map(|version| version.truncated(2)), index);
         }
         // A run path is the only record of what the program was built against.
-        let recorded =
-            by_itself.loaded(&actual.name).and_then(|index| by_itself.objects.get(index));
+        let recorded = by_itself.object(by_itself.loaded(&actual.name));
         let recorded =
             recorded.filter(|object| !matches!(object.via, Via::Cache | Via::SystemFolder));
         let meant = recorded
             .and_then(|object| identify(reader, object))
             .map_or(actual.clone(), |(_, shared)| shared);
-        let without_rpath = bare.loaded(&actual.name).and_then(|index| bare.objects.get(index));
+        let without_rpath = bare.object(bare.loaded(&actual.name));
         let meant = LoadSet::around(reader, &by_itself, library, meant);
         findings.examine(&mut process, &meant, Some(index), without_rpath);
         LoadSet::around(reader, &process, library, actual).open_members(&mut process, index);
@@ -82,7 +76,7 @@ fn unknown_loader(reader: &Reader, program: &HostPath, binary: &Binary) -> Optio
         system::LIB.contains(&folder.as_str()) || is_system_folder(reader, &folder)
     };
     let is_systems = is_usual(loader.parent())
-        || reader.real(&loader).is_some_and(|real| is_usual(real.parent()));
+        || matches!(reader.real(&loader), Some(real) if is_usual(real.parent()));
     if is_systems && is_always_there(loader.name()) {
         return None;
     }
@@ -129,7 +123,8 @@ pub(crate) fn start<'r>(
         }
     }
     let mut next = 0;
-    while let Some(binary) = process.objects.get(next).map(|object| object.binary.clone()) {
+    while let Some(object) = process.objects.get(next) {
+        let binary = object.binary.clone();
         for name in &binary.delayed {
             if !is_always_there(name) {
                 process.open(next, name);

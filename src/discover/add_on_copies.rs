@@ -59,19 +59,16 @@ pub(crate) fn add_on_copies(
 
 fn copies_in(reader: &Reader, library: AnyLibrary, place: &AddOnPlace) -> Vec<AddOnCopy> {
     let (mut headers, mut unnumbered) = (Vec::new(), None);
-    let has_no_macros = library.add_on().is_some_and(|add_on| add_on.version_macros[0].is_empty());
-    for folder in place
-        .folders
-        .include
-        .iter()
-        .only(|folder| reader.is_file(&folder.join(library.row().header)))
-    {
-        headers.push_some(
-            header_version(reader, library, folder)
-                .map(|(header, version)| (header, version, folder.clone())),
-        );
-        if has_no_macros && unnumbered.is_none() {
-            unnumbered = Some(folder.clone());
+    let has_no_macros =
+        matches!(library.add_on(), Some(add_on) if add_on.version_macros[0].is_empty());
+    for folder in &place.folders.include {
+        if reader.is_file(&folder.join(library.row().header)) {
+            if let Some((header, version)) = header_version(reader, library, folder) {
+                headers.push((header, version, folder.clone()));
+            }
+            if has_no_macros && unnumbered.is_none() {
+                unnumbered = Some(folder.clone());
+            }
         }
     }
     let (mut found, fault) = shared::versions_of(reader, &place.folders, library);

@@ -194,7 +194,9 @@ impl<'r> AddOnSearch<'r> {
                 }
                 AddOnHome::Matches((base, pattern)) => {
                     let prefixes = self.reader.folders(&base, &pattern);
-                    self.empty.push_some(prefixes.is_empty().then(|| base.join(&pattern)));
+                    if prefixes.is_empty() {
+                        self.empty.push(base.join(&pattern));
+                    }
                     for prefix in &prefixes {
                         found.append(&mut self.in_prefix(origin, prefix, false));
                     }
@@ -231,8 +233,7 @@ impl<'r> AddOnSearch<'r> {
                 for folder in reader.matching(parent, "[0-9]*").iter().rev() {
                     let Some(release) = Version::parse(folder.name()) else { continue };
                     let mut folders = prefix::variant_of(reader, &root, folder.name());
-                    folders
-                        .extend(reader.real_folder(folder).map(Folders::flat).unwrap_or_default());
+                    folders.add_flat(reader, folder);
                     folders.include.push_all(&plain.include);
                     if self.holds_library(&folders) {
                         found.push(AddOnPlace::new(origin, &root, folders, Some(release)));

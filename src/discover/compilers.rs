@@ -40,6 +40,7 @@ pub(crate) fn in_environment(reader: &Reader, root: &HostPath) -> Vec<HostPath> 
     reader.matching(&root.join("bin"), &format!("{}{CONDA}g++", reader.target.processor.name))
 }
 
+#[cfg(feature = "kernels")]
 pub(crate) fn is_condas(compiler: &HostPath) -> bool {
     compiler.name().contains(CONDA)
 }

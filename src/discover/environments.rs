@@ -28,8 +28,10 @@ pub(super) fn all(reader: &Reader) -> Vec<(Origin, HostPath)> {
         let is_inner = folder.is_named("bin") || folder.is_named("Scripts");
         prefixes.push(if is_inner { folder.parent() } else { folder });
     }
-    for prefix in prefixes.iter().only(|prefix| !is_shared(prefix)) {
-        if is_environment(reader, prefix) || wheels::is_isolated_build(prefix) {
+    for prefix in &prefixes {
+        if !is_shared(prefix)
+            && (is_environment(reader, prefix) || wheels::is_isolated_build(prefix))
+        {
             add(Origin::EnvironmentOnPath, prefix);
         }
     }

@@ -192,7 +192,9 @@ fn the_rest(reader: &Reader) -> Vec<Candidate> {
         let named = reader
             .path_in(&variable)
             .and_then(|path| variables::toolkits_named(reader, &path).0.pop());
-        places.push_some(named.map(|toolkit| (Origin::Release(variable), toolkit.root)));
+        if let Some(toolkit) = named {
+            places.push((Origin::Release(variable), toolkit.root));
+        }
     }
     for (base, pattern) in &LAYOUTS.iter().list_all(|layout| layout.standard_folders(reader)) {
         for folder in reader.folders(base, pattern).items() {

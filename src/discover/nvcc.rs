@@ -129,7 +129,7 @@ fn wrapped_by(reader: &Reader, script: &HostPath) -> Option<HostPath> {
 }
 
 pub(super) fn is_cache(reader: &Reader, path: &HostPath) -> bool {
-    reader.real(path).is_some_and(|real| system::is_compiler_cache(real.name()))
+    matches!(reader.real(path), Some(real) if system::is_compiler_cache(real.name()))
 }
 
 /// Each nvcc on `PATH`, less the links by which ccache poses as one.

@@ -46,7 +46,7 @@ impl Toolkit {
         let is_foreign = |home: HostPath| {
             !prefixes.contains(&home) && holds_libraries(reader, &prefix::folders_of(reader, &home))
         };
-        if nvcc.as_ref().is_ok_and(|nvcc| is_foreign(nvcc.prefix())) {
+        if matches!(nvcc.as_ref(), Ok(nvcc) if is_foreign(nvcc.prefix())) {
             nvcc = Err(NoNvcc::Absent);
         }
         Self { root, prefixes, layout, folders, packages, nvcc, release: None }.if_whole(reader)

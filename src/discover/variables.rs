@@ -4,7 +4,7 @@ use super::layouts::{flat, is_stand_in, prefix, split, toolkit_at, toolkits_in, 
 use super::origin::{Nothing, Origin};
 use super::toolkit::Toolkit;
 use super::{Candidate, candidates, first_on_path, nvcc};
-use crate::base::{Code, Diagnostic, HostPath, List, Loops, listed, printable, unquoted};
+use crate::base::{Code, Diagnostic, HostPath, Loops, listed, printable, unquoted};
 use crate::catalog::{Holds, Variable};
 use crate::libraries::FolderKind;
 use crate::machine::Reader;
@@ -107,10 +107,14 @@ pub(super) fn toolkits(
     }
     let Some(first) = toolkits.first() else {
         // A binding variable's fault is the error itself.
-        diagnostics.push_some((!origin.is_binding()).then(|| value.unusable(reader, "CUDA")));
+        if !origin.is_binding() {
+            diagnostics.push(value.unusable(reader, "CUDA"));
+        }
         return vec![Candidate { origin, found: Err(value.fault(reader, "CUDA")) }];
     };
-    diagnostics.push_some(value.repaired.then(|| value.repair(&first.root)));
+    if value.repaired {
+        diagnostics.push(value.repair(&first.root));
+    }
     candidates(origin, toolkits, "")
 }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::rc::Rc;
 
-use crate::base::{HostPath, Platform};
+use crate::base::{Error, HostPath, Platform};
 use crate::binary::read::Damage;
 use crate::binary::{Binary, Format};
 use crate::machine::Reader;
@@ -60,4 +60,16 @@ pub(crate) fn usable(
         (Some(real), _) if binary.format == format => Ok((real, binary)),
         _ => Err(FileFault::of(path, Flaw::OtherPlatform(reader.target.clone()))),
     }
+}
+
+/// As [`usable`], for a program or shared library that the user has named so as to `action` it.
+pub(crate) fn loadable(
+    reader: &Reader,
+    path: &HostPath,
+    action: &str,
+) -> Result<(HostPath, Rc<Binary>), Error> {
+    usable(reader, path, Format::loaded_on(reader.target)).map_err(|fault| {
+        let help = format!("name an executable or shared library for {}", reader.target);
+        Error::bad_request(format!("cannot {action} {path}: {fault}"), &help)
+    })
 }

@@ -35,6 +35,13 @@ impl Folders {
         add(&mut self.shared, later.shared);
     }
 
+    /// Adds a folder that may hold anything, if it exists.
+    pub(crate) fn add_flat(&mut self, reader: &Reader, folder: &HostPath) {
+        if let Some(real) = reader.real_folder(folder) {
+            self.extend(Self::flat(real));
+        }
+    }
+
     /// The first include folder that has `header`.
     pub(crate) fn with_header(&self, reader: &Reader, header: &str) -> Option<&HostPath> {
         self.include.iter().first_that(|folder| reader.is_file(&folder.join(header)))

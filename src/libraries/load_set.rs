@@ -49,9 +49,9 @@ impl LoadSet {
             }
         }
         set.add_dependencies(reader, folders);
-        for member in set.members.clone().items().only(|member| member.opened_as.is_empty()) {
-            let owner = AnyLibrary::owning(member.shared.stem());
-            if let Some(owner) = owner.filter(|owner| owner.name() == member.shared.stem()) {
+        for member in set.members.clone().items() {
+            let Some(owner) = AnyLibrary::owning(member.shared.stem()) else { continue };
+            if member.opened_as.is_empty() && owner.name() == member.shared.stem() {
                 let mut inner = Self { library: owner, shared: member.shared, members: Vec::new() };
                 inner.add_plugins(reader);
                 set.add_new(inner.members);
@@ -61,14 +61,14 @@ impl LoadSet {
             for (library, since) in
                 AnyLibrary::owning(user.stem()).map_or(&[][..], |own| own.row().opens)
             {
-                if release.is_some_and(|release| *since <= release.release()) {
+                if matches!(release, Some(release) if *since <= release.release()) {
                     set.add_opened(reader, &user.name, library.any(), folders, release);
                 }
             }
         }
         // Windows can defer an import until its first use, and then the import table lacks it.
         let may_defer = reader.target.windows && library.add_on().is_none();
-        for (needed, _) in library.row().static_needs.iter().only(|_| may_defer) {
+        for (needed, _) in if may_defer { library.row().static_needs } else { &[] } {
             if let Some(shared) = in_toolkit(needed.any()) {
                 if needed.any() != RUNTIME && !set.all().contains(&&shared) {
                     set.members.push(Member::opened(shared, &set.shared.name));
@@ -100,13 +100,12 @@ impl LoadSet {
                     own,
                     process.private_folders(index).items().list_of(|(folder, _)| folder),
                 ) {
-                    folders
-                        .extend(reader.real_folder(folder).map(Folders::flat).unwrap_or_default());
+                    folders.add_flat(reader, folder);
                 }
             }
             if owner.is_some_and(AnyLibrary::shares_major) {
                 release = release
-                    .or_else(|| file_version(reader, &process.file_of(index)?))
+                    .or_else(|| file_version(reader, &process.file_of(Some(index))?))
                     .or_else(|| latest_of(LibraryName::parse(name?)?.cuda_major()?));
             }
         }
@@ -181,7 +180,7 @@ impl LoadSet {
                 }
             }
             if let Some(version) = &self.shared.version {
-                if self.parts().is_some_and(|parts| parts.tries_full_version) {
+                if matches!(self.parts(), Some(parts) if parts.tries_full_version) {
                     for &precision in &[3, 2] {
                         names.push(format!("{base}.so.{}", version.truncated(precision)));
                     }
@@ -263,7 +262,7 @@ impl LoadSet {
                     (None, Naming::File) => Version::parse(plugin.suffix()),
                     (known, _) => known.clone(),
                 };
-                theirs.is_some_and(|theirs| theirs.agrees_with(&version))
+                matches!(theirs, Some(theirs) if theirs.agrees_with(&version))
             });
         }
         // Parts that have no run path find each other only by being loaded in order.

@@ -11,7 +11,7 @@ mod packages;
 pub(crate) mod shared;
 mod versions;
 
-pub(crate) use fault::{FileFault, Flaw, usable};
+pub(crate) use fault::{FileFault, Flaw, loadable, usable};
 pub(crate) use folders::{FolderKind, Folders};
 pub(crate) use load_set::{LoadSet, Member};
 pub(crate) use names::{LibraryName, shared_libraries};

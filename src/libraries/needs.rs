@@ -1,45 +1,41 @@
 //! What a prebuilt program or library asks of CUDA.
 
-use super::{LibraryName, named_version, usable};
-use crate::base::{Code, Error, HostPath, Loops, Requirement, Version, printable};
-use crate::binary::Format;
+use super::{LibraryName, loadable, named_version};
+use crate::base::{Error, HostPath, Requirement, Version};
+
 use crate::loader::{Process, Via};
 use crate::machine::Reader;
 use crate::request::Request;
 
 /// Adds the libraries that `file` needs, by itself or through others, and does not bring along.
 pub(crate) fn add_to(request: &mut Request, reader: &Reader, file: &HostPath) -> Result<(), Error> {
-    let (path, binary) =
-        usable(reader, file, Format::loaded_on(reader.target)).map_err(|fault| {
-            let help = format!("name an executable or shared library for {}", reader.target);
-            Error::new(
-                Code::BadRequest,
-                printable(&format!("cannot read the needs of {file}: {fault}")),
-                &help,
-            )
-        })?;
+    let (path, binary) = loadable(reader, file, "read the needs of")?;
     let process = Process::start(reader, Some(path), (*binary).clone(), false);
     for missing in &process.missing {
         add_name(request, &missing.name);
     }
-    for object in
-        process.objects.iter().only(|object| matches!(object.via, Via::Cache | Via::SystemFolder))
-    {
-        for name in &object.names {
-            add_name(request, name);
+    for object in &process.objects {
+        if matches!(object.via, Via::Cache | Via::SystemFolder) {
+            for name in &object.names {
+                add_name(request, name);
+            }
         }
     }
     // The request's others are for it too: it may open them by name.
-    for wanted in request.libraries.iter_mut().only(|wanted| !wanted.library.is_driver()) {
-        wanted.is_preloaded = true;
+    for wanted in &mut request.libraries {
+        wanted.is_preloaded = !wanted.library.is_driver();
     }
     Ok(())
 }
 
 /// Adds the library that the loader would seek by this name, in the major that the name tells.
 pub(crate) fn add_name(request: &mut Request, name: &str) {
-    let library = LibraryName::owner(name).filter(|library| !library.is_driver());
-    let Some((library, parsed)) = library.zip(LibraryName::parse(name)) else { return };
+    let (Some(library), Some(parsed)) = (LibraryName::owner(name), LibraryName::parse(name)) else {
+        return;
+    };
+    if library.is_driver() {
+        return;
+    }
     let exactly = |major: Option<u32>| Requirement::parse(&major?.to_string()).ok();
     let major = if library.shares_major() {
         request.version = request.version.take().or_else(|| exactly(parsed.cuda_major()));

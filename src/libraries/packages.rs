@@ -49,7 +49,9 @@ impl Packages {
                 {
                     reader.depend_on(record);
                     let version = record.name().get(name.len() + 1..).and_then(Version::leading);
-                    found.push_some(version.map(|version| Package { version, cuda_major: None }));
+                    if let Some(version) = version {
+                        found.push(Package { version, cuda_major: None });
+                    }
                 }
             }
             Self::Wheels(site) => {

@@ -88,7 +88,9 @@ pub(crate) fn all_in(
             match SharedLibrary::at(reader, &path) {
                 Err(why) => fault = fault.or(Some(why)),
                 Ok(shared) => {
-                    linked.push_some(path.name().ends_with(".so").then(|| shared.file.clone()));
+                    if path.name().ends_with(".so") {
+                        linked.push(shared.file.clone());
+                    }
                     let is_it = |other: &SharedLibrary| other.file == shared.file;
                     if !found.iter().has(is_it) && !own.iter().has(is_it) {
                         let version =
@@ -129,9 +131,7 @@ pub(crate) fn for_release(
     if library.shares_major() {
         prefer(&mut found, &|shared| shared.named_major() == Some(release.major()));
         // A future release may number its libraries anew, and a stray runtime is `mixed-versions`.
-        let is_foreign = |shared: &&SharedLibrary| {
-            shared.named_major().is_some_and(|major| major != release.major())
-        };
+        let is_foreign = |shared: &&SharedLibrary| matches!(shared.named_major(), Some(major) if major != release.major());
         if let Some(foreign) = found.first().filter(is_foreign) {
             if library != RUNTIME && release.major() <= releases::newest().major() {
                 fault = Some(FileFault(foreign.name.clone(), Flaw::OtherMajor));
@@ -140,9 +140,10 @@ pub(crate) fn for_release(
         }
     }
     if library == RUNTIME {
-        prefer(&mut found, &|shared| {
-            shared.version.as_ref().is_some_and(|own| own.agrees_with(release))
-        });
+        prefer(
+            &mut found,
+            &|shared| matches!(&shared.version, Some(own) if own.agrees_with(release)),
+        );
     }
     found.first().cloned().ok_or(fault)
 }

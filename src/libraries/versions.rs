@@ -123,24 +123,20 @@ pub(crate) fn cuda_major(
 
     for needed in &reader.binary(&shared.file).ok()?.needed {
         if let Some(name) = LibraryName::parse(needed) {
-            if AnyLibrary::owning(name.stem).is_some_and(|owner| owner.shares_major()) {
+            if matches!(AnyLibrary::owning(name.stem), Some(owner) if owner.shares_major()) {
                 return name.cuda_major();
             }
         }
     }
-    let mut marks = add_on.major_marks.iter().to_list();
-    if reader.target.windows {
-        marks.append(&mut add_on.dll_marks.iter().to_list());
-    }
-    for (stem, mark) in &marks {
-        let mut files = shared_libraries(reader, &shared.folder, stem);
-        files
-            .keep(|file| LibraryName::parse(file.name()).is_some_and(|name| name.suffix == suffix));
-        if let Some(number) = files.first().and_then(|file| reader.number_after(file, mark)) {
-            return LibraryName { stem, suffix: &number }.cuda_major();
-        }
-    }
-    None
+    let marked = |(stem, mark): &(&str, &str)| {
+        let files = shared_libraries(reader, &shared.folder, stem);
+        let file = files.iter().first_that(
+            |file| matches!(LibraryName::parse(file.name()), Some(name) if name.suffix == suffix),
+        )?;
+        Some(LibraryName { stem, suffix: &reader.number_after(file, mark)? }.cuda_major())
+    };
+    let dll_marks = if reader.target.windows { add_on.dll_marks } else { &[] };
+    add_on.major_marks.iter().first_of(marked).or_else(|| dll_marks.iter().first_of(marked))?
 }
 
 /// The header in `folder` that has an add-on's version, and that version.

@@ -18,7 +18,9 @@ pub(crate) fn cfgs(
     let names: Vec<String> = all.iter().list_of(|library| library.name().to_owned());
     let mut directives =
         vec![Directive::DeclareCfg("cuda_found".to_owned()), declare("cuda_has", &names)];
-    directives.push_some(release.map(|_| Directive::Cfg("cuda_found".to_owned())));
+    if release.is_some() {
+        directives.push(Directive::Cfg("cuda_found".to_owned()));
+    }
     for (library, _) in found {
         directives.push(Directive::Cfg(format!("cuda_has=\"{library}\"")));
     }
@@ -62,7 +64,7 @@ fn at_least(
         for minor in 0..=last_minor {
             let whole = listed((minor == 0).then(|| major.to_string()));
             for value in joined(whole, vec![format!("{major}.{minor}")]).items() {
-                if found.is_some_and(|found| found >= (major, minor)) {
+                if matches!(found, Some(found) if found >= (major, minor)) {
                     directives.push(Directive::Cfg(format!("{cfg}=\"{value}\"")));
                 }
                 values.push(value);

@@ -122,8 +122,9 @@ impl Plan {
     /// The same libraries under new names: rustc refuses a name twice if it has modifiers.
     pub(crate) fn again(&self, windows: bool, round: usize) -> Self {
         let mut again = Self::default();
-        for (kind, name) in self.libraries.iter().only(|(kind, _)| *kind != LinkKind::Whole) {
+        for (kind, name) in &self.libraries {
             let alias = match kind {
+                LinkKind::Whole => continue,
                 LinkKind::Plain => name.clone(),
                 _ => format!("{name}-{round}"),
             };
@@ -159,26 +160,27 @@ struct Planner<'p> {
 impl Planner<'_> {
     /// GNU ld reads each archive once, so one that several need must follow them all.
     fn add_archives(&mut self, selection: &Selection) {
-        let (mut all, mut all_system): (Vec<&Archive>, Vec<&str>) = (Vec::new(), Vec::new());
+        let (mut all, mut all_system): (Vec<Archive>, Vec<&str>) = (Vec::new(), Vec::new());
         for chosen in &selection.libraries {
             if let LinkInput::Archives(StaticLink { archives, system }) = &chosen.input {
-                for archive in archives {
-                    all.keep(|earlier| earlier.name != archive.name);
-                    all.push(archive);
-                }
+                all.push_all(archives);
                 for name in system {
                     push_new(&mut all_system, name);
                 }
             }
         }
-        for archive in &all {
-            let kind = if archive.whole { LinkKind::Whole } else { LinkKind::Archive };
-            self.plan.link_archive(
-                self.reader,
-                kind,
-                &archive.name,
-                Content::Archive(archive.file.clone()),
-            );
+        let mut rest = all.as_slice();
+        while let [archive, later @ ..] = rest {
+            if !later.iter().has(|other| other.name == archive.name) {
+                let kind = if archive.whole { LinkKind::Whole } else { LinkKind::Archive };
+                self.plan.link_archive(
+                    self.reader,
+                    kind,
+                    &archive.name,
+                    Content::Archive(archive.file.clone()),
+                );
+            }
+            rest = later;
         }
         for &name in &all_system {
             self.plan.libraries.push((LinkKind::Plain, name.to_owned()));
@@ -261,16 +263,16 @@ impl Planner<'_> {
             if request.runtime == Runtime::None { Vec::new() } else { reach.stranded };
         // A module's DT_RPATH reaches only the libraries that the module itself needs.
         if let Runtime::Wheels(_) = request.runtime {
-            for member in
-                load_set.members.iter().only(|member| reach.inherited.contains(&member.shared))
-            {
-                stranded.push_some(
-                    load_set
-                        .all()
-                        .items()
-                        .first_that(|opener| opener.name == member.loaded_by)
-                        .cloned(),
-                );
+            for member in &load_set.members {
+                if reach.inherited.contains(&member.shared) {
+                    stranded.push_some(
+                        load_set
+                            .all()
+                            .items()
+                            .first_that(|opener| opener.name == member.loaded_by)
+                            .cloned(),
+                    );
+                }
             }
         }
         if request.linkage != Linkage::Dlopen || request.runtime == Runtime::Pin {
@@ -335,7 +337,7 @@ impl Planner<'_> {
             content = Content::Pin { file: shared.file.clone(), soname: needed.clone() };
             // A `#[link]` attribute names the library again, and must not undo the pin.
             self.plan.supply(OutFolder::Link, &format!("lib{stem}.so"), content.clone());
-        } else if reader.binary(&shared.file).is_ok_and(|binary| binary.name.is_none()) {
+        } else if matches!(reader.binary(&shared.file), Ok(binary) if binary.name.is_none()) {
             // Without a SONAME, the name that it is linked by is the one that the loader seeks.
             name.clone_from(&shared.name);
         }

@@ -37,23 +37,21 @@ pub(super) fn of(reader: &Reader, load_set: &LoadSet, has_run_path: bool) -> Rea
             member.answers_by_soname(reader)
                 && !reach.stranded.contains(&member.shared)
                 && !reach.inherited.contains(&member.shared)
-                && loaded.and_then(|index| process.file_of(index)).as_ref()
-                    != Some(&member.shared.file)
+                && process.file_of(**loaded).as_ref() != Some(&member.shared.file)
         });
         if let Some((member, _)) = lost {
-            let opener =
-                process.loaded(&member.loaded_by).and_then(|index| process.objects.get(index));
+            let opener = process.object(process.loaded(&member.loaded_by));
             // An opener's own RUNPATH turns the program's DT_RPATH off.
             let inherits = has_run_path
                 && member.is_named_by_release()
-                && opener.is_some_and(|opener| opener.binary.runpath.is_none());
+                && matches!(opener, Some(opener) if opener.binary.runpath.is_none());
             let list = if inherits { &mut reach.inherited } else { &mut reach.stranded };
             list.push(member.shared.clone());
             continue;
         }
         for (index, object) in process.objects.iter().enumerate() {
             if let (Via::Rpath | Via::Runpath, Some(name), Some(file)) =
-                (object.via, object.names.first(), process.file_of(index))
+                (object.via, object.names.first(), process.file_of(Some(index)))
             {
                 if !load_set.all().iter().has(|shared| shared.file == file)
                     && Process::empty(reader, false).open(0, name).is_none()

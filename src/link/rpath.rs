@@ -83,11 +83,13 @@ pub(super) fn add(
 fn ordered_folders(reader: &Reader, direct: &[SharedLibrary]) -> Vec<HostPath> {
     let hides = |folder: &HostPath, shared: &SharedLibrary| {
         let other = reader.real(&folder.join(&shared.name));
-        *folder != shared.folder && other.is_some_and(|other| other != shared.file)
+        *folder != shared.folder && matches!(other, Some(other) if other != shared.file)
     };
     let mut pending = Vec::new();
-    for shared in direct.iter().only(|shared| !is_system_folder(reader, &shared.folder)) {
-        push_new(&mut pending, shared.folder.clone());
+    for shared in direct.iter() {
+        if !is_system_folder(reader, &shared.folder) {
+            push_new(&mut pending, shared.folder.clone());
+        }
     }
     // A system folder changes what every other library resolves to, so it is a last resort.
     for shared in direct {

@@ -21,8 +21,11 @@ pub(crate) fn triggers(
     out_dir: &Path,
 ) -> Vec<Directive> {
     let mut paths = Vec::new();
-    let files = reads.files.iter().only(|file| !is_volatile(file));
-    files.each(|file| push_new(&mut paths, file.clone()));
+    for file in &reads.files {
+        if !is_volatile(file) {
+            push_new(&mut paths, file.clone());
+        }
+    }
 
     let is_dedicated =
         |folder: &HostPath| !is_general(reader, folder) && is_small(folder.as_path(), out_dir);
@@ -40,16 +43,19 @@ pub(crate) fn triggers(
         }
     }
     // A link to a file is seen to change by its folder's time.
-    folders
-        .iter()
-        .only(|folder| is_dedicated(folder))
-        .each(|folder| push_new(&mut paths, folder.clone()));
+    for folder in folders {
+        if is_dedicated(folder) {
+            push_new(&mut paths, folder.clone());
+        }
+    }
     for log in installs
         .iter()
         .list_all(|root| LAYOUTS.iter().list_some(|layout| layout.change_log(root)))
         .items()
     {
-        paths.push_some(reader.is_file(&log).then_some(log));
+        if reader.is_file(&log) {
+            paths.push(log);
+        }
     }
 
     let variables = reads.variables.iter().list_of(|name| Directive::WatchVariable(name.clone()));

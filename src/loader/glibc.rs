@@ -50,16 +50,16 @@ pub(super) fn folders(process: &Process, loader: usize) -> Vec<(HostPath, Via)> 
     let mut add = |owner: usize, list: Option<&str>, separators: &[char], via: Via| {
         let Some(list) = list.filter(|list| !list.is_empty()) else { return };
         for entry in list.split(separators).take(MAX_ENTRIES) {
-            places.push_some(expand(process, owner, entry).map(|folder| (folder, via)));
+            if let Some(folder) = expand(process, owner, entry) {
+                places.push((folder, via));
+            }
         }
     };
     let runpath = process.objects.get(loader).and_then(|object| object.binary.runpath.as_deref());
 
     // DT_RPATH is inherited along the chain of loaders, and a RUNPATH turns it off.
     let mut next = runpath.is_none().then_some(loader);
-    while let Some((index, object)) =
-        next.and_then(|index| Some((index, process.objects.get(index)?)))
-    {
+    while let (Some(index), Some(object)) = (next, process.object(next)) {
         if object.binary.runpath.is_none() {
             add(index, object.binary.rpath.as_deref(), &[':'], Via::Rpath);
         }
@@ -80,7 +80,7 @@ fn expand(process: &Process, owner: usize, entry: &str) -> Option<HostPath> {
     for piece in pieces {
         if let Some(rest) = after_token(piece, "ORIGIN") {
             // A library's origin is where it was found, even if that is a link.
-            text = text + process.path_of(owner)?.parent().as_str() + rest;
+            text = text + process.path_of(Some(owner))?.parent().as_str() + rest;
         } else if let Some(rest) = after_token(piece, "LIB") {
             let lib = if is_multiarch(process) {
                 format!("lib/{}", processor.multiarch)

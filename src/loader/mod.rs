@@ -124,7 +124,8 @@ impl<'r> Process<'r> {
         with_variables: bool,
     ) -> Option<HostPath> {
         let mut process = Self::empty(reader, with_variables);
-        process.open(0, name).and_then(|index| process.file_of(index))
+        let index = process.open(0, name);
+        process.file_of(index)
     }
 
     /// `dlopen` or `LoadLibrary`, called by the object `opener`.
@@ -177,28 +178,32 @@ impl<'r> Process<'r> {
             .first_of(|(sought, obstacle)| (sought == name).then(|| obstacle.clone()))
     }
 
-    pub(crate) fn path_of(&self, index: usize) -> Option<HostPath> {
-        self.objects.get(index)?.path.clone()
+    /// The object that a search has returned, if it found one.
+    pub(crate) fn object(&self, index: Option<usize>) -> Option<&Object> {
+        self.objects.get(index?)
+    }
+
+    pub(crate) fn path_of(&self, index: Option<usize>) -> Option<HostPath> {
+        self.object(index)?.path.clone()
     }
 
     /// Where an object was found, and what led there.
-    pub(crate) fn finding_of(&self, index: usize) -> Option<(HostPath, Via)> {
-        Some((self.path_of(index)?, self.objects.get(index)?.via))
+    pub(crate) fn finding_of(&self, index: Option<usize>) -> Option<(HostPath, Via)> {
+        Some((self.path_of(index)?, self.object(index)?.via))
     }
 
     /// The real path of an object.
-    pub(crate) fn file_of(&self, index: usize) -> Option<HostPath> {
+    pub(crate) fn file_of(&self, index: Option<usize>) -> Option<HostPath> {
         self.reader.real(&self.path_of(index)?)
     }
 
     /// Loads dependencies breadth first, as glibc does.
     fn settle(&mut self) {
-        while let Some(binary) = self.objects.get(self.settled).map(|object| object.binary.clone())
-        {
-            let needed_by = self.settled;
+        while let Some(object) = self.objects.get(self.settled) {
+            let (binary, needed_by) = (object.binary.clone(), self.settled);
             self.settled += 1;
-            for name in binary.needed.iter().only(|name| !is_always_there(name)) {
-                if self.map(needed_by, name).is_none() {
+            for name in &binary.needed {
+                if !is_always_there(name) && self.map(needed_by, name).is_none() {
                     self.missing.push(Missing { name: name.clone(), needed_by });
                 }
             }
@@ -225,21 +230,15 @@ impl<'r> Process<'r> {
             Look::Nothing => return None,
         };
         // The reader keeps one set of facts for each real file.
-        let index = self.objects.iter().position(|object| Rc::ptr_eq(&object.binary, &binary));
-        let index = index.unwrap_or_else(|| {
-            self.objects.push(Object {
-                path: Some(path),
-                binary,
-                names: Vec::new(),
-                via,
-                loaded_by: Some(loader),
-            });
-            self.objects.len() - 1
-        });
-        if let Some(object) = self.objects.get_mut(index) {
-            object.names.push(name.to_owned());
+        for (index, object) in self.objects.iter_mut().enumerate() {
+            if Rc::ptr_eq(&object.binary, &binary) {
+                object.names.push(name.to_owned());
+                return Some(index);
+            }
         }
-        Some(index)
+        let names = vec![name.to_owned()];
+        self.objects.push(Object { path: Some(path), binary, names, via, loaded_by: Some(loader) });
+        Some(self.objects.len() - 1)
     }
 
     /// A file for another processor is passed over, but a damaged one ends the search.

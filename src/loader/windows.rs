@@ -16,7 +16,7 @@ pub(super) fn search(process: &Process, name: &str) -> Look {
 pub(super) fn folders(process: &Process) -> Vec<(HostPath, Via)> {
     let reader = process.reader;
     let mut places =
-        listed(process.path_of(0).map(|program| (program.parent(), Via::ProgramFolder)));
+        listed(process.path_of(Some(0)).map(|program| (program.parent(), Via::ProgramFolder)));
     let windows = reader.path(reader.variable(&Variable::SystemRoot).unwrap_or(r"C:\Windows"));
     let redirected =
         !reader.target.processor.is_64_bit && reader.is_folder(&windows.join("SysWOW64"));

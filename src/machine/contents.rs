@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::Reader;
+use super::reader::Record;
 use crate::base::{HostPath, Loops, push_new};
 use crate::binary::read::{CacheEntry, Damage, Input, LoaderCache};
 use crate::binary::{Binary, Export, read};
@@ -43,7 +44,7 @@ impl Reader<'_> {
         let mut line = Vec::new();
         for _ in 0..MAX_LINES {
             line.clear();
-            text.read_until(b'\n', &mut line).ok().filter(|read| *read > 0)?;
+            let Ok(1..) = text.read_until(b'\n', &mut line) else { return None };
             let line = String::from_utf8_lossy(&line);
             if let Some(excerpt) = extract(line.trim_start_matches('\u{feff}').trim()) {
                 self.update(&real, &mut |record| push_new(&mut record.excerpts, excerpt.clone()));
@@ -81,12 +82,11 @@ impl Reader<'_> {
     /// The linking facts of a library, program or archive.
     pub(crate) fn binary(&self, file: &HostPath) -> Result<Rc<Binary>, Damage> {
         let real = self.real(file).ok_or(Damage::Missing)?;
-        if let Some(known) = self.records.borrow().get(&*real.key()).and_then(|r| r.binary.clone())
-        {
-            return known;
+        if let Some(Record { binary: Some(known), .. }) = self.records.borrow().get(&*real.key()) {
+            return known.clone();
         }
-        let facts = self.open(&real).and_then(|(_, mut input)| read::binary(&mut input));
-        let facts = facts.map(Rc::new);
+        let facts =
+            self.open(&real).and_then(|(_, mut input)| Ok(Rc::new(read::binary(&mut input)?)));
         self.update(&real, &mut |record| record.binary = Some(facts.clone()));
         facts
     }
@@ -98,9 +98,8 @@ impl Reader<'_> {
 
     /// What a copy of an archive needs changed for LLD's sake.
     pub(crate) fn constructor_patches(&self, archive: &HostPath) -> Vec<read::Patch> {
-        self.open(archive)
-            .map(|(_, mut input)| read::constructor_patches(&mut input))
-            .unwrap_or_default()
+        let Ok((_, mut input)) = self.open(archive) else { return Vec::new() };
+        read::constructor_patches(&mut input)
     }
 
     /// The number that follows `prefix` among a binary's strings.

@@ -93,7 +93,7 @@ impl Sys for Lookup<'_> {
     }
 
     fn metadata(&self, path: &Path) -> io::Result<IsFile> {
-        Ok(IsFile(self.path(path).is_some_and(|path| self.0.is_file(&path))))
+        Ok(IsFile(matches!(self.path(path), Some(path) if self.0.is_file(&path))))
     }
 
     fn symlink_metadata(&self, path: &Path) -> io::Result<IsFile> {
@@ -109,6 +109,6 @@ impl Sys for Lookup<'_> {
     }
 
     fn is_valid_executable(&self, path: &Path) -> io::Result<bool> {
-        Ok(self.path(path).is_some_and(|path| self.0.is_program(&path)))
+        Ok(matches!(self.path(path), Some(path) if self.0.is_program(&path)))
     }
 }

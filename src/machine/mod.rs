@@ -113,7 +113,9 @@ impl Machine {
     pub(crate) fn set_variable(&mut self, name: &str, value: Option<&str>) {
         let mut variables = std::mem::take(&mut self.variables);
         variables.keep(|(other, _)| !self.is_same_name(other, name));
-        variables.push_some(value.map(|value| (name.to_owned(), value.to_owned())));
+        if let Some(value) = value {
+            variables.push((name.to_owned(), value.to_owned()));
+        }
         self.variables = variables;
     }
 

@@ -105,12 +105,13 @@ impl<'m> Reader<'m> {
 
     /// `text` as a path, taken from the working folder if it is relative.
     pub(crate) fn path(&self, text: &str) -> HostPath {
-        self.absolute(text).unwrap_or_else(|| {
-            self.reads.borrow_mut().working_folder = true;
-            let root = if self.host.windows { r"C:\" } else { "/" };
-            let folder = self.absolute(self.machine.working_folder.as_deref().unwrap_or(root));
-            folder.unwrap_or_else(|| HostPath::unix("/")).join(text)
-        })
+        if let Some(path) = self.absolute(text) {
+            return path;
+        }
+        self.reads.borrow_mut().working_folder = true;
+        let root = if self.host.windows { r"C:\" } else { "/" };
+        let folder = self.absolute(self.machine.working_folder.as_deref().unwrap_or(root));
+        folder.unwrap_or(HostPath::unix("/")).join(text)
     }
 
     pub(crate) fn home(&self) -> Option<HostPath> {
@@ -173,7 +174,7 @@ impl<'m> Reader<'m> {
 
     fn resolve_anew(&self, path: &HostPath, depth: u32) -> Option<HostPath> {
         if path.is_root() {
-            return self.entry(path).map(|(root, _)| root);
+            return Some(self.entry(path)?.0);
         }
         let folder = self.resolve(&path.parent(), depth)?;
         if self.entry(&folder)?.1 != Node::Folder {
@@ -224,9 +225,10 @@ impl<'m> Reader<'m> {
 
     /// The real path of `path`, if it is a folder.
     pub(crate) fn real_folder(&self, path: &HostPath) -> Option<HostPath> {
-        self.entry(&self.real(path)?)
-            .filter(|(_, node)| *node == Node::Folder)
-            .map(|(real, _)| real)
+        match self.entry(&self.real(path)?)? {
+            (real, Node::Folder) => Some(real),
+            _ => None,
+        }
     }
 
     pub(crate) fn is_folder(&self, path: &HostPath) -> bool {
@@ -334,7 +336,9 @@ impl<'m> Reader<'m> {
         }
         let mut answer = String::new();
         for line in output.unwrap_or_default().lines() {
-            answer += &extract(line).map(|kept| kept + "\n").unwrap_or_default();
+            if let Some(kept) = extract(line) {
+                answer += &(kept + "\n");
+            }
         }
         self.update(&real, &mut |record| record.output = Some(answer.clone()));
         answer

@@ -14,7 +14,7 @@ const MAX_SCAN: usize = 25_000;
 pub(crate) fn is_small(folder: &Path, out_dir: &Path) -> bool {
     let (mut pending, mut seen) = (vec![folder.to_owned()], 0);
     while let Some(folder) = pending.pop() {
-        if fs::canonicalize(&folder).is_ok_and(|real| out_dir.starts_with(real))
+        if matches!(fs::canonicalize(&folder), Ok(real) if out_dir.starts_with(&real))
             || out_dir.starts_with(&folder)
         {
             return false;
@@ -25,7 +25,7 @@ pub(crate) fn is_small(folder: &Path, out_dir: &Path) -> bool {
             if seen > MAX_SCAN {
                 return false;
             }
-            if entry.file_type().is_ok_and(|kind| !kind.is_file()) && entry.path().is_dir() {
+            if matches!(entry.file_type(), Ok(kind) if !kind.is_file()) && entry.path().is_dir() {
                 pending.push(entry.path());
             }
         }
@@ -59,7 +59,8 @@ fn is_quiet(
     if *seen > MAX_SCAN || is_foreign || path.starts_with(out_dir) {
         return false;
     }
-    let (mut all, mut inside) = (metadata.modified().is_ok_and(|time| time < start), Vec::new());
+    let (mut all, mut inside) =
+        (matches!(metadata.modified(), Ok(time) if time < start), Vec::new());
     let entries =
         fs::read_dir(path).map(|entries| entries.list_some(|entry| Some(entry.ok()?.path())));
     for entry in entries.unwrap_or_default().items() {

@@ -135,7 +135,7 @@ fn detour(reader: &Reader, out_dir: &Path) -> Option<PathBuf> {
     } else {
         &Variable::LoaderPath
     })?;
-    let entries: Vec<&Path> = list.split(reader.host.list_separator()).list_of(Path::new);
+    let entries = list.split(reader.host.list_separator()).list_of(PathBuf::from);
     let (target, build) = entries.windows(2).first_of(|pair| {
         let [programs, deps] = pair else { return None };
         let build = deps.parent()?.parent()?;

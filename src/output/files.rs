@@ -20,6 +20,7 @@ pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
 }
 
 /// As [`write`], for a script that is to be run.
+#[cfg(feature = "cli")]
 pub(crate) fn write_program(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     let draft = path.with_file_name(format!(".draft-{}", std::process::id()));
     write(&draft, bytes)?;
@@ -30,19 +31,22 @@ pub(crate) fn write_program(path: &Path, bytes: &[u8]) -> Result<(), Error> {
 }
 
 /// Leaves an equal file as it is, and so its time.
+#[cfg(feature = "kernels")]
 pub(crate) fn update(path: &Path, bytes: &[u8]) -> Result<(), Error> {
-    if fs::read(path).is_ok_and(|old| old == bytes) { Ok(()) } else { write(path, bytes) }
+    if matches!(fs::read(path), Ok(old) if old == bytes) { Ok(()) } else { write(path, bytes) }
 }
 
 pub(crate) fn rename(from: &Path, to: &Path) -> Result<(), Error> {
     fs::rename(from, to).map_err(|error| Error::io("write", to, &error))
 }
 
+#[cfg(feature = "kernels")]
 pub(crate) fn link_to(target: &Path, path: &Path) -> Result<(), Error> {
     link(target, path, Copying::IfNeeded).map_err(|error| Error::io("write", path, &error))
 }
 
 /// An empty file for a program's output.
+#[cfg(feature = "kernels")]
 pub(crate) fn log(path: &Path) -> io::Result<fs::File> {
     remove_file(path)?;
     fs::File::create_new(path)

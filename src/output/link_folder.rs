@@ -24,14 +24,15 @@ pub(crate) fn write(reader: &Reader, plan: &Plan, out_dir: &Path) -> Result<Vec<
     let mut triggers = Vec::new();
     // A build script may probe more than once, and then the first one's files are still wanted.
     for &folder in &[OutFolder::Link, OutFolder::Open, OutFolder::Stubs] {
-        if script::is_first_use(folder) {
-            remove_folder(&out_dir.join(folder.path()))?;
+        let folder = out_dir.join(folder.path());
+        if script::is_first_claim(&folder) {
+            remove_folder(&folder)?;
         }
     }
-    if plan.files.iter().has(|file| file.folder == OutFolder::Dlls)
-        && script::is_first_use(OutFolder::Dlls)
+    let dlls = out_dir.join(OutFolder::Dlls.path());
+    if plan.files.iter().has(|file| file.folder == OutFolder::Dlls) && script::is_first_claim(&dlls)
     {
-        remove_stale_dlls(plan, &out_dir.join(OutFolder::Dlls.path()))?;
+        remove_stale_dlls(plan, &dlls)?;
     }
     for file in &plan.files {
         let folder = out_dir.join(file.folder.path());
@@ -42,10 +43,10 @@ pub(crate) fn write(reader: &Reader, plan: &Plan, out_dir: &Path) -> Result<Vec<
             Content::LinkTo(dll)
                 if file.folder == OutFolder::Dlls && loads_anyway(reader, &file.name, dll) =>
             {
-                link(dll.as_path(), &path, Copying::Never).or_else(|_| {
+                if link(dll.as_path(), &path, Copying::Never).is_err() {
                     triggers = vec![Directive::WatchVariable(Variable::Path)];
-                    Ok(())
-                })
+                }
+                Ok(())
             }
             content => make(reader, content, &path)?,
         };

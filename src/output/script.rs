@@ -6,12 +6,11 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use super::cargo::Cargo;
 use super::ending::Ending;
 use crate::base::{Loops, Version, push_new};
-use crate::link::{Directive, OutFolder};
+use crate::link::Directive;
 
-#[derive(Default)]
 struct Script {
     printed: Vec<Directive>,
-    used_folders: Vec<OutFolder>,
+
     rounds: usize,
     drafts: usize,
     /// Each output of the kernels, and the recipe that made it.
@@ -34,9 +33,16 @@ impl Linked {
     }
 }
 
-fn with<T>(change: impl FnOnce(&mut Script) -> T) -> T {
-    static SCRIPT: Mutex<Option<Script>> = Mutex::new(None);
-    change(SCRIPT.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_default())
+fn script() -> MutexGuard<'static, Script> {
+    static SCRIPT: Mutex<Script> = Mutex::new(Script {
+        printed: Vec::new(),
+        rounds: 1,
+        drafts: 0,
+        claims: Vec::new(),
+        linked: None,
+        ending: None,
+    });
+    SCRIPT.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Probes on several threads take turns.
@@ -52,55 +58,49 @@ fn is_new<T: PartialEq>(list: &mut Vec<T>, item: T) -> bool {
 }
 
 pub(super) fn is_first_print(directive: &Directive) -> bool {
-    with(|script| is_new(&mut script.printed, directive.clone()))
-}
-
-/// Whether what `folder` holds is left from an earlier run of the script.
-pub(super) fn is_first_use(folder: OutFolder) -> bool {
-    with(|script| is_new(&mut script.used_folders, folder))
+    is_new(&mut script().printed, directive.clone())
 }
 
 /// A number from 2 on that no earlier call has had.
 pub(crate) fn next_round() -> usize {
-    with(|script| {
-        script.rounds += 1;
-        script.rounds + 1
-    })
+    let mut script = script();
+    script.rounds += 1;
+    script.rounds
 }
 
 pub(super) fn next_draft() -> usize {
-    with(|script| {
-        script.drafts += 1;
-        script.drafts
-    })
+    let mut script = script();
+    script.drafts += 1;
+    script.drafts
 }
 
 /// Reserves `output` for `recipe`. Fails if the script has made something else under that name.
+#[cfg(feature = "kernels")]
 pub(crate) fn claim(output: &Path, recipe: u64) -> bool {
-    with(|script| {
-        script.claims.push((output.to_owned(), recipe));
-        script
-            .claims
-            .iter()
-            .first_that(|(path, _)| path == output)
-            .is_some_and(|(_, first)| *first == recipe)
-    })
+    let mut script = script();
+    script.claims.push((output.to_owned(), recipe));
+    script
+        .claims
+        .iter()
+        .first_that(|(path, _)| path == output)
+        .is_some_and(|(_, first)| *first == recipe)
 }
 
-/// Whether the script has not made `output` yet.
+/// Whether the script has not made `output` yet, so that what is there is left from an earlier run.
 pub(crate) fn is_first_claim(output: &Path) -> bool {
-    with(|script| is_new(&mut script.claims, (output.to_owned(), 0)))
+    is_new(&mut script().claims, (output.to_owned(), 0))
 }
 
 pub(crate) fn linked() -> Option<Linked> {
-    with(|script| script.linked.clone())
+    script().linked.clone()
 }
 
 pub(crate) fn add_linked(mut new: Linked) {
-    with(|script| match &mut script.linked {
+    let mut script = script();
+    match &mut script.linked {
         Some(earlier) if earlier.has_toolkit() => earlier.files.append(&mut new.files),
         _ => script.linked = Some(new),
-    });
+    }
 }
 
 /// Changes what will be printed as the process ends. `change` must not print.
@@ -110,14 +110,13 @@ pub(crate) fn at_end(cargo: &Cargo, change: &mut dyn FnMut(&mut Ending)) {
         safe fn atexit(hook: extern "C" fn()) -> std::ffi::c_int;
     }
     extern "C" fn finish() {
-        if let Some(ending) = with(|script| script.ending.take()) {
+        let ending = script().ending.take();
+        if let Some(ending) = ending {
             ending.print();
         }
     }
-    with(|script| {
-        change(script.ending.get_or_insert_with(|| {
-            atexit(finish);
-            Ending::new(cargo)
-        }))
-    });
+    change(script().ending.get_or_insert_with(|| {
+        atexit(finish);
+        Ending::new(cargo)
+    }));
 }

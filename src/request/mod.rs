@@ -88,6 +88,16 @@ pub(crate) struct Wanted {
     pub(crate) is_preloaded: bool,
 }
 
+impl Wanted {
+    /// The first version that will do, and the first after those.
+    pub(crate) fn bounds(&self) -> (Option<Version>, Option<Version>) {
+        match &self.version {
+            Some(version) => version.bounds(),
+            None => (None, None),
+        }
+    }
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct Hardware {
     pub(crate) driver: Option<Version>,
@@ -130,7 +140,11 @@ impl Request {
                 is_preloaded: false,
             });
         }
-        self.libraries.iter_mut().only(|wanted| wanted.library == library).each(change);
+        for wanted in &mut self.libraries {
+            if wanted.library == library {
+                change(wanted);
+            }
+        }
     }
 
     /// Who names the GPUs to build for, and the list; its error is an entry that makes no sense.
@@ -144,16 +158,21 @@ impl Request {
         }
     }
 
+    /// The libraries that an install must have. The driver's are the machine's concern.
+    pub(crate) fn required(&self) -> Vec<&Wanted> {
+        self.libraries
+            .iter()
+            .list_some(|wanted| (!wanted.optional && !wanted.library.is_driver()).then_some(wanted))
+    }
+
     /// Whether the driver's libraries are all that it needs.
     pub(crate) fn needs_no_toolkit(&self) -> bool {
-        let required = self.libraries.iter().only(|wanted| !wanted.optional).to_list();
         let asks_more =
             self.nvcc || self.headers || self.version.is_some() || !self.named_headers.is_empty();
         !asks_more
-            && !required.is_empty()
-            && !required
-                .iter()
-                .has(|wanted| !wanted.library.is_driver() || wanted.version.is_some())
+            && self.required().is_empty()
+            && self.libraries.iter().has(|wanted| !wanted.optional)
+            && !self.libraries.iter().has(|wanted| !wanted.optional && wanted.version.is_some())
     }
 
     /// Whether `library` is linked from its archives.
@@ -168,11 +187,11 @@ impl fmt::Display for Request {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut parts = Vec::new();
         for &(wanted, part) in &[(self.nvcc, "nvcc"), (self.headers, "headers")] {
-            parts.push_some(wanted.then(|| part.to_owned()));
+            if wanted {
+                parts.push(part.to_owned());
+            }
         }
-        for wanted in
-            self.libraries.iter().only(|wanted| !wanted.optional && !wanted.library.is_driver())
-        {
+        for wanted in &self.required() {
             let linkage = if self.is_static(wanted.library) && !wanted.library.is_always_static() {
                 "static "
             } else {

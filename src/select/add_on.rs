@@ -204,7 +204,7 @@ impl Choice<'_> {
             return Err(Rejection::HeadersAlone(copy.fault.clone()));
         }
         if let Some(wanted) = &self.wanted.version {
-            if !copy.version.as_ref().is_some_and(|version| wanted.matches(version)) {
+            if !matches!(&copy.version, Some(version) if wanted.matches(version)) {
                 return Err(Rejection::OtherVersion(wanted.clone()));
             }
         }
@@ -213,9 +213,8 @@ impl Choice<'_> {
         if let Some(built_for) = built_for.filter(|major| *major != release.major()) {
             return Err(Rejection::OtherMajor { built_for, wanted: release.major() });
         }
-        let unserved = |gpu: &&u32| {
-            copy.version.as_ref().is_some_and(|own| self.add_on.has_dropped(own, **gpu))
-        };
+        let unserved =
+            |gpu: &&u32| matches!(&copy.version, Some(own) if self.add_on.has_dropped(own, **gpu));
         if let Some(gpu) = self.request.hardware.gpus.iter().first_that(unserved) {
             return Err(Rejection::UnsupportedGpu(*gpu));
         }

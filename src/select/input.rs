@@ -58,7 +58,7 @@ pub(super) fn shared_input(
     // A 32-bit DLL's exports lack the decoration that its import library adds.
     let can_generate = || {
         reader.target.processor.is_64_bit
-            && reader.exports(&shared.file).is_ok_and(|all| !all.is_empty())
+            && matches!(reader.exports(&shared.file), Ok(all) if !all.is_empty())
     };
     match shipped {
         // NVIDIA's import libraries may hold objects that need Microsoft's C runtime.
@@ -82,8 +82,11 @@ pub(super) fn driver_input(reader: &Reader, library: AnyLibrary, toolkit: &Toolk
         return LinkInput::Driver { file, is_stub: true };
     }
     let name = driver_name(reader, library);
-    let mut places =
-        listed((!reader.is_cross()).then(|| Process::default_file(reader, &name, true)).flatten());
+    let mut places = if reader.is_cross() {
+        Vec::new()
+    } else {
+        listed(Process::default_file(reader, &name, true))
+    };
     for folder in &joined(toolkit.folders.shared.clone(), driver::folders(reader)) {
         places.push(folder.join(&name));
     }

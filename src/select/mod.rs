@@ -109,17 +109,24 @@ pub(crate) fn select(
     Err(trail.not_found(reader, request, &add_ons).with(&diagnostics))
 }
 
+/// Whether the toolkit at `root` meets `request`.
+pub(crate) fn suffices(reader: &Reader, root: &HostPath, request: &Request) -> bool {
+    let request = Request { root: Some(root.as_str().to_owned()), ..request.clone() };
+    select(reader, &request, &mut Vec::new()).is_ok()
+}
+
 /// The finding that the target cannot use NVIDIA's libraries, if it has another C library.
 pub(crate) fn without_glibc(reader: &Reader, code: Code) -> Option<Diagnostic> {
     let target = reader.target;
-    (target.abi == Abi::Other).then(|| {
-        let message =
-            format!("NVIDIA's libraries and driver need glibc, which a program for {target} lacks");
-        let processor = target.triple.split('-').next().unwrap_or_default();
-        Diagnostic::warning(
-            code,
-            message,
-            format!("cargo build --target {processor}-unknown-linux-gnu"),
-        )
-    })
+    if target.abi != Abi::Other {
+        return None;
+    }
+    let message =
+        format!("NVIDIA's libraries and driver need glibc, which a program for {target} lacks");
+    let processor = target.triple.split('-').next().unwrap_or_default();
+    Some(Diagnostic::warning(
+        code,
+        message,
+        format!("cargo build --target {processor}-unknown-linux-gnu"),
+    ))
 }

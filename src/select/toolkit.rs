@@ -44,15 +44,17 @@ pub(super) fn evaluate(
     if request.headers && selection.include_dirs.is_empty() {
         faults.push(Rejection::NoHeaders);
     }
-    for wanted in request.libraries.iter().only(|wanted| wanted.library.add_on().is_none()) {
-        match library(reader, request, wanted, &folders, &selection) {
-            Ok(chosen) => selection.libraries.push(chosen),
-            Err(fault) if wanted.optional => {
-                let message = format!("{toolkit} {fault}, which is optional");
-                let help = format!("to use it, install it there or set {}", Variable::Root);
-                selection.diagnostics.push(Diagnostic::note(Code::PassedOver, message, help));
+    for wanted in &request.libraries {
+        if wanted.library.add_on().is_none() {
+            match library(reader, request, wanted, &folders, &selection) {
+                Ok(chosen) => selection.libraries.push(chosen),
+                Err(fault) if wanted.optional => {
+                    let message = format!("{toolkit} {fault}, which is optional");
+                    let help = format!("to use it, install it there or set {}", Variable::Root);
+                    selection.diagnostics.push(Diagnostic::note(Code::PassedOver, message, help));
+                }
+                Err(fault) => faults.push(fault),
             }
-            Err(fault) => faults.push(fault),
         }
     }
     if !faults.is_empty() {
@@ -90,7 +92,9 @@ fn misfits(reader: &Reader, hardware: &Hardware, release: &Version) -> Vec<Rejec
         }
     }
     let gpu = hardware.gpus.iter().first_that(|gpu| !releases::can_target(release, **gpu, false));
-    faults.push_some(gpu.map(|gpu| Rejection::UnsupportedGpu(*gpu)));
+    if let Some(gpu) = gpu {
+        faults.push(Rejection::UnsupportedGpu(*gpu));
+    }
     faults
 }
 

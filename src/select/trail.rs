@@ -2,7 +2,7 @@
 
 use super::add_on::AddOns;
 use super::rejection::Rejection;
-use crate::base::{Code, Diagnostic, Error, HostPath, List, Loops, enumerate};
+use crate::base::{Code, Diagnostic, Error, HostPath, Loops, enumerate};
 use crate::catalog::Variable;
 use crate::discover::{Candidate, Toolkit};
 use crate::libraries::{FileFault, Flaw};
@@ -60,7 +60,9 @@ impl Trail {
                 Ok(toolkit) => format!("\n- {origin}: {toolkit} {}", sentence(reasons)),
                 Err(nothing) => format!("\n- {origin}: {nothing}"),
             };
-            roots.push_some(found.as_ref().ok().map(|toolkit| toolkit.root.clone()));
+            if let Ok(toolkit) = found {
+                roots.push(toolkit.root.clone());
+            }
         }
         // No install of any release would have such an archive.
         let is_hopeless = |reason: &Rejection| match reason {

@@ -40,14 +40,19 @@ fn patch_object(input: &mut Input, start: u64) -> Option<Vec<Patch>> {
     };
     // Numbers too large for the file header stand in the first section's.
     let first = section(input, 0)?;
-    let count = number(&header, 60, 2).filter(|count| *count != 0).or(number(&first, 32, 4))?;
-    let names_index =
-        number(&header, 62, 2).filter(|index| *index != 0xffff).or(number(&first, 40, 4))?;
+    let count = match number(&header, 60, 2)? {
+        0 => number(&first, 32, 4)?,
+        count => count,
+    };
+    let names_index = match number(&header, 62, 2)? {
+        0xffff => number(&first, 40, 4)?,
+        index => index,
+    };
     let (names_start, size) = place(&section(input, names_index)?)?;
     let names = input.exactly(names_start, size)?;
     let mut rest = names.as_slice();
     while !rest.starts_with(OLD_NAME.as_bytes()) {
-        rest.skip_until(0).ok().filter(|skipped| *skipped > 0)?;
+        let Ok(1..) = rest.skip_until(0) else { return None };
     }
 
     let mut patches = Vec::new();

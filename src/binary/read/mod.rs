@@ -100,7 +100,7 @@ impl Input {
 
     fn holds(&self, offset: u64, len: u64) -> bool {
         // Leaves room to round an offset up.
-        offset.checked_add(len).is_some_and(|end| end <= self.len.min(u64::MAX / 2))
+        matches!(offset.checked_add(len), Some(end) if end <= self.len.min(u64::MAX / 2))
     }
 
     fn exactly(&mut self, offset: u64, len: u64) -> Option<Vec<u8>> {

@@ -21,9 +21,10 @@ struct Image {
 impl Image {
     fn open(input: &mut Input) -> Option<Self> {
         let start = number(&input.up_to(0, 64), 60, 4)?;
-        let header = input.exactly(start, 24).filter(|bytes| bytes.starts_with(b"PE\0\0"))?;
+        let header = input.exactly(start, 24)?;
+        header.starts_with(b"PE\0\0").then_some(())?;
         let optional = input.exactly(start + 24, number(&header, 20, 2)?)?;
-        let count = number(&header, 6, 2).filter(|count| *count <= 96)?;
+        let count @ ..=96 = number(&header, 6, 2)? else { return None };
         let sections =
             input.exactly(start + 24 + optional.len() as u64, count * SECTION_HEADER as u64)?;
         for section in sections.chunks(SECTION_HEADER) {
@@ -53,7 +54,7 @@ impl Image {
 
     /// The offset and size of a data directory.
     fn directory(&self, index: usize) -> Option<(u64, u64)> {
-        let address = number(&self.directories, index * 8, 4).filter(|address| *address != 0)?;
+        let address @ 1.. = number(&self.directories, index * 8, 4)? else { return None };
         Some((self.offset(address)?, number(&self.directories, index * 8 + 4, 4)?))
     }
 }
@@ -133,8 +134,9 @@ pub(super) fn exports(input: &mut Input) -> Option<Vec<Export>> {
         let address = number(&addresses, number(&ordinals, index * 2, 2)? as usize * 4, 4)?;
         let flags = image.locate(address).and_then(|(section, _)| number(section, 36, 4));
         let (start, size) = image.directory(EXPORTS)?;
-        let forwarded = image.offset(address).is_some_and(|at| (start..start + size).contains(&at));
-        let is_code = forwarded || flags.is_some_and(|flags| flags & EXECUTABLE_SECTION != 0);
+        let forwarded =
+            matches!(image.offset(address), Some(at) if (start..start + size).contains(&at));
+        let is_code = forwarded || matches!(flags, Some(flags) if flags & EXECUTABLE_SECTION != 0);
         add_export(&mut exports, &mut budget, Export { name, data_size: (!is_code).then_some(0) })?;
     }
     Some(exports)

@@ -1,7 +1,7 @@
 //! Import libraries and COFF objects, as Microsoft's PE format documentation lays them out.
 
 use super::{ArchiveMember, Bytes, archive};
-use crate::base::{List, Processor};
+use crate::base::Processor;
 use crate::binary::Export;
 
 const EXTERNAL: u64 = 2;
@@ -118,7 +118,9 @@ pub(crate) fn import_library(processor: &Processor, dll: &str, exports: &[Export
         import.string(&export.name);
         import.string(dll);
         let mut symbols = vec![format!("__imp_{}", export.name)];
-        symbols.push_some((!is_data).then(|| export.name.clone()));
+        if !is_data {
+            symbols.push(export.name.clone());
+        }
         members.push(ArchiveMember { bytes: import.0, symbols });
     }
     archive(dll, &members)

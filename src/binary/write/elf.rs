@@ -181,7 +181,9 @@ pub(crate) fn shared_object(
         (abi::DT_RPATH, &facts.rpath),
         (abi::DT_RUNPATH, &facts.runpath),
     ] {
-        entries.push_some(text.as_ref().map(|text| (tag, writer.strings.string(text))));
+        if let Some(text) = text.as_ref() {
+            entries.push((tag, writer.strings.string(text)));
+        }
     }
     if facts.skips_default_folders {
         entries.push((abi::DT_FLAGS_1, abi::DF_1_NODEFLIB));

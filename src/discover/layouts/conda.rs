@@ -17,11 +17,15 @@ pub(super) struct Conda;
 impl Layout for Conda {
     fn recognise(&self, reader: &Reader, root: &HostPath) -> Option<Option<Toolkit>> {
         let packages = Packages::of_prefix(reader, root);
-        let inner =
-            reader.target.windows.then(|| reader.real_folder(&root.join(WINDOWS_PREFIX))).flatten();
-        (packages != Packages::None || inner.is_some()).then(|| {
-            Toolkit::assemble(reader, &Self, joined(listed(inner), vec![root.clone()]), packages)
-        })
+        let inner = if reader.target.windows {
+            reader.real_folder(&root.join(WINDOWS_PREFIX))
+        } else {
+            None
+        };
+        if packages == Packages::None && inner.is_none() {
+            return None;
+        }
+        Some(Toolkit::assemble(reader, &Self, joined(listed(inner), vec![root.clone()]), packages))
     }
 
     /// pixi keeps a project's environment inside it.

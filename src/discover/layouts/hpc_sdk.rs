@@ -25,12 +25,13 @@ impl Layout for HpcSdk {
     }
 
     fn recognise(&self, reader: &Reader, root: &HostPath) -> Option<Option<Toolkit>> {
-        root.parent().is_named(TOOLKITS).then(|| {
-            let (sdk, release) = sdk_of(root);
-            let prefixes =
-                joined(vec![root.clone()], reader.folders(&sdk, &format!("math_libs/{release}")));
-            Toolkit::assemble(reader, &Self, prefixes, Packages::None)
-        })
+        if !root.parent().is_named(TOOLKITS) {
+            return None;
+        }
+        let (sdk, release) = sdk_of(root);
+        let prefixes =
+            joined(vec![root.clone()], reader.folders(&sdk, &format!("math_libs/{release}")));
+        Some(Toolkit::assemble(reader, &Self, prefixes, Packages::None))
     }
 
     /// The patterns also serve any other folder of releases.

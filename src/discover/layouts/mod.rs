@@ -154,7 +154,7 @@ pub(super) fn toolkits_in(reader: &Reader, folder: &HostPath) -> Vec<Toolkit> {
 /// conda's toolkit in `folder`, then those of the wheels there.
 pub(super) fn in_environment(reader: &Reader, folder: &HostPath) -> Vec<Toolkit> {
     let is_condas = Packages::of_prefix(reader, folder) != Packages::None;
-    let mut found = listed(is_condas.then(|| toolkit_at(reader, folder)).flatten());
+    let mut found = if is_condas { listed(toolkit_at(reader, folder)) } else { Vec::new() };
     found.append(&mut conda::Conda.nested(reader, folder));
     found.append(&mut wheels::in_environment(reader, folder));
     found

@@ -31,7 +31,8 @@ pub(super) fn fault(
 
     let mut index = 1;
     while let Some(object) = process.objects.get(index) {
-        let is_inside = process.file_of(index).is_some_and(|file| file.parent() == path.parent());
+        let is_inside =
+            process.file_of(Some(index)).is_some_and(|file| file.parent() == path.parent());
         let is_copied =
             |name: &&String| contents.libraries.iter().any(|one| name.ends_with(&one.name));
         lost.extend(object.names.iter().filter(|_| !is_inside).find(is_copied).cloned());
