@@ -18,6 +18,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from installs import ensure
@@ -28,8 +29,10 @@ REQUEST = ("--json", "--lib", "cudart", "--lib", "cublas", "--lib", "cudnn")
 OURS = f'cuda-locate = {{ path = "{REPO}" }}'
 OURS_WITH_KERNELS = f'cuda-locate = {{ path = "{REPO}", features = ["kernels"] }}'
 FORGE = 'cudaforge = "=0.1.6"'
+# Cargo compiles the peers in this way, but not a dependency that it has from a path.
+AS_FROM_A_REGISTRY = {"CARGO_INCREMENTAL": "0", "RUSTFLAGS": "--cap-lints=allow"}
 
-CMAKE_LISTS = """cmake_minimum_required(VERSION 3.23)
+CMAKE_LISTS = """cmake_minimum_required(VERSION 3.24)
 project(peer CXX)
 string(TIMESTAMP before "%s%f")
 find_package(CUDAToolkit REQUIRED)
@@ -53,6 +56,14 @@ FATBIN_SCRIPT = """fn main() {
     let cuda = cuda_locate::Probe::new().require_nvcc().probe().unwrap();
     cuda.kernels().file("src/conv.cu").fatbin().unwrap();
 }"""
+# Each is compiled and linked into the script, but not run, so that no CUDA is needed.
+COLD_BUILDS = [
+    ("Cold build, default features, CPU", 0.8, OURS, "cuda_locate::probe()",
+     'bindgen_cuda = "=0.1.6"', "bindgen_cuda::Builder::default().build_ptx()"),
+    ("Cold build with `kernels`, CPU", 0.4, OURS_WITH_KERNELS,
+     "cuda_locate::probe().unwrap().kernels().ptx()",
+     FORGE, "cudaforge::KernelBuilder::new().build_ptx()"),
+]
 BUILD_OUTPUT = """\x1b[1m\x1b[92m   Compiling\x1b[0m cudarc v0.19.35
 [ 41%] Building CUDA object src/CMakeFiles/kernels.dir/attention/forward.cu.o
 ptxas info    : Used 64 registers, 16384 bytes smem, 376 bytes cmem[0]
@@ -93,8 +104,14 @@ def seconds(action: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
+def in_turns(runs: int, *measures: Callable[[], float]) -> list[float]:
+    """The median of each. They take turns, so that a slow minute of the machine slows them all."""
+    rounds = [[measure() for measure in measures] for _ in range(runs)]
+    return [statistics.median(column) for column in zip(*rounds)]
+
+
 def tool_milliseconds(*arguments: str | Path, env: dict[str, str]) -> float:
-    """From start to exit, as the median of 200 runs."""
+    """From start to exit, as the median of 30 runs."""
     output(TOOL, *arguments, env=env)
     quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
     words = [str(word) for word in (TOOL, *arguments)]
@@ -102,7 +119,7 @@ def tool_milliseconds(*arguments: str | Path, env: dict[str, str]) -> float:
     def once() -> None:
         os.waitpid(os.posix_spawn(TOOL, words, env, file_actions=quiet), 0)
 
-    return 1000 * statistics.median(seconds(once) for _ in range(200))
+    return 1000 * statistics.median(seconds(once) for _ in range(30))
 
 
 def activated(name: str) -> dict[str, str]:
@@ -113,15 +130,19 @@ def activated(name: str) -> dict[str, str]:
 def locate(scratch: Path) -> Iterator[Row]:
     env = activated("conda-12")
     (scratch / "CMakeLists.txt").write_text(CMAKE_LISTS)
-    logs = [output("cmake", "-S", scratch, "-B", scratch / str(run), env=env) for run in range(7)]
-    peer = statistics.median(int(log.split("microseconds ")[1].split()[0]) for log in logs) / 1000
-    yield Row("The tool on conda 12", tool_milliseconds(*REQUEST, env=env), peer, "ms",
-              "CMake's `find_package`", 0.02)
+
+    def cmake_milliseconds() -> float:
+        log = output("cmake", "--fresh", "-S", scratch, "-B", scratch / "build", env=env)
+        return int(log.split("microseconds ")[1].split()[0]) / 1000
+
+    ours, peer = in_turns(7, lambda: tool_milliseconds(*REQUEST, env=env), cmake_milliseconds)
+    yield Row("The tool on conda 12", ours, peer, "ms", "CMake's `find_package`", 0.02)
     kilobytes = output("time", "--format=%M", TOOL, *REQUEST, env=env).splitlines()[-1]
     yield Row("Its peak memory", int(kilobytes) / 1000, 10, "MB", "the limit", 1)
     env["XDG_DATA_HOME"] = str(scratch)
-    yield Row("A warm `run -- true`", tool_milliseconds("run", "--", "true", env=env),
-              tool_milliseconds(env=env), "ms", "the tool's plain report", 3)
+    run, report = in_turns(7, lambda: tool_milliseconds("run", "--", "true", env=env),
+                           lambda: tool_milliseconds(env=env))
+    yield Row("A warm `run -- true`", run, report, "ms", "the tool's plain report", 3)
 
 
 def scaling(scratch: Path) -> Iterator[Row]:
@@ -159,22 +180,21 @@ def crate(folder: Path, dependency: str, script: str = "fn main() {}") -> Path:
 def cold_cpu_seconds(folder: Path) -> float:
     shutil.rmtree(folder / "target", ignore_errors=True)
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    # Cargo compiles a dependency from a registry without incremental state; one from a path with.
-    output("cargo", "build", "--offline", cwd=folder, env=os.environ | {"CARGO_INCREMENTAL": "0"})
+    output("cargo", "build", "--offline", cwd=folder, env=os.environ | AS_FROM_A_REGISTRY)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 def build(scratch: Path) -> Iterator[Row]:
-    for measure, ours, peer, bound in [
-        ("Cold build, default features, CPU", OURS, 'bindgen_cuda = "=0.1.6"', 0.8),
-        ("Cold build with `kernels`, CPU", OURS_WITH_KERNELS, FORGE, 0.4),
-    ]:
+    def measure(folder: str, dependency: str, call: str) -> Callable[[], float]:
+        script = f"fn main() {{ if std::env::args().len() > 1 {{ drop({call}) }} }}"
+        return partial(cold_cpu_seconds, crate(scratch / folder, dependency, script))
+
+    for title, bound, ours, our_call, peer, peer_call in COLD_BUILDS:
         name = peer.split()[0]
-        pair = crate(scratch / f"ours-{name}", ours), crate(scratch / name, peer)
-        runs = [[cold_cpu_seconds(folder) for folder in pair] for _ in range(3)]
-        own, other = (statistics.median(column) for column in zip(*runs))
-        yield Row(measure, own, other, "s", name, bound)
+        own, other = in_turns(5, measure(f"ours-{name}", ours, our_call),
+                              measure(name, peer, peer_call))
+        yield Row(title, own, other, "s", name, bound)
 
 
 def candle_kernels(scratch: Path) -> Path:
@@ -184,50 +204,55 @@ def candle_kernels(scratch: Path) -> Path:
                 if package["name"] == "candle-kernels")
 
 
+def kernel_crate(folder: Path, candle: Path, dependency: str, script: str) -> Path:
+    """With its dependencies built. Writing the file `trigger` forces its script to rerun."""
+    shutil.copytree(candle / "src", folder / "src")
+    output("cargo", "build", "--offline", cwd=crate(folder, dependency))
+    start = 'fn main() {\n    println!("cargo:rerun-if-changed=trigger");'
+    (folder / "build.rs").write_text(script.replace("fn main() {", start))
+    (folder / "trigger").touch()
+    return folder
+
+
+def build_seconds(folder: Path, env: dict[str, str], change: Callable[[Path], object]) -> float:
+    change(folder)
+    return seconds(lambda: output("cargo", "build", "--offline", cwd=folder, env=env))
+
+
+def clean(folder: Path) -> None:
+    output("cargo", "clean", "--offline", "--package", "user", cwd=folder)
+
+
+def edit_header(folder: Path) -> None:
+    with (folder / "src/binary_op_macros.cuh").open("a") as header:
+        header.write("\n// edited\n")
+
+
 def kernels(scratch: Path) -> Iterator[Row]:
     candle = candle_kernels(scratch)
     headers = json.dumps([f"src/{path.name}" for path in sorted(candle.glob("src/*.cuh"))])
     # By default cudaforge takes half the cores.
     env = activated("conda-12") | {"CUDA_COMPUTE_CAP": "80",
                                    "CUDAFORGE_THREADS": str(os.cpu_count())}
-
-    def build_after(folder: Path, file: str, text: str) -> float:
-        (folder / file).write_text(text)
-        return seconds(lambda: output("cargo", "build", "--offline", cwd=folder, env=env))
-
-    def prepare(name: str, dependency: str) -> Path:
-        shutil.copytree(candle / "src", scratch / name / "src")
-        folder = crate(scratch / name, dependency)
-        build_after(folder, "trigger", "")
-        return folder
-
-    pair = prepare("ours", OURS_WITH_KERNELS), prepare("forge", FORGE)
-    # Writing this file forces a rerun with nothing changed.
-    start = 'fn main() {\n    println!("cargo:rerun-if-changed=trigger");'
-    scripts = OUR_SCRIPT, FORGE_SCRIPT.replace("HEADERS", headers)
-    header = "src/binary_op_macros.cuh"
-    clean = [build_after(folder, "build.rs", script.replace("fn main() {", start))
-             for folder, script in zip(pair, scripts)]
-    edited = [build_after(folder, header, (folder / header).read_text() + "\n// edited\n")
-              for folder in pair]
-    reruns = [[build_after(folder, "trigger", "") for folder in pair] for _ in range(51)]
-    unchanged = [statistics.median(column) for column in zip(*reruns)]
-    measures = ["candle's PTX, clean", "After editing a header that one kernel includes",
-                "After a rerun with no change"]
-    for measure, (ours, theirs), bound in zip(measures, (clean, edited, unchanged), (0.85, 0.3, 1)):
-        yield Row(measure, ours, theirs, "s", "cudaforge", bound)
+    pair = (kernel_crate(scratch / "ours", candle, OURS_WITH_KERNELS, OUR_SCRIPT),
+            kernel_crate(scratch / "forge", candle, FORGE, FORGE_SCRIPT.replace("HEADERS", headers)))
+    changes: list[tuple[str, Callable[[Path], object], int, float]] = [
+        ("candle's PTX, clean", clean, 3, 0.85),
+        ("After editing a header that one kernel includes", edit_header, 3, 0.3),
+        ("After a rerun with no change", lambda folder: (folder / "trigger").touch(), 51, 1),
+    ]
+    for title, change, runs, bound in changes:
+        ours, theirs = in_turns(runs, *(partial(build_seconds, one, env, change) for one in pair))
+        yield Row(title, ours, theirs, "s", "cudaforge", bound)
 
 
 def threads(scratch: Path) -> Iterator[Row]:
     gpus = (75, 80, 90, 100, 120)
     env = activated("conda-12") | {"CUDAARCHS": ";".join(f"{gpu}-real" for gpu in gpus)}
-    shutil.copytree(candle_kernels(scratch) / "src", scratch / "ours/src")
-    folder = crate(scratch / "ours", OURS_WITH_KERNELS)
-    output("cargo", "build", "--offline", cwd=folder, env=env)
-    (folder / "build.rs").write_text(FATBIN_SCRIPT)
-    ours = seconds(lambda: output("cargo", "build", "--offline", cwd=folder, env=env))
+    folder = kernel_crate(scratch / "ours", candle_kernels(scratch), OURS_WITH_KERNELS, FATBIN_SCRIPT)
     flags = [f"-gencode=arch=compute_{gpu},code=sm_{gpu}" for gpu in gpus]
-    plain = seconds(lambda: output("nvcc", "--fatbin", *flags, "src/conv.cu", cwd=folder, env=env))
+    nvcc = partial(output, "nvcc", "--fatbin", *flags, "src/conv.cu", cwd=folder, env=env)
+    ours, plain = in_turns(3, lambda: build_seconds(folder, env, clean), lambda: seconds(nvcc))
     yield Row("One large kernel file for five generations", ours, plain, "s", "plain nvcc", 0.65)
 
 

@@ -38,13 +38,9 @@ pub(super) fn flags(
     }
 }
 
-/// PTX for `90a` loads on that GPU alone, and PTX for `100f` on its major alone.
+/// Warns of the GPUs that the PTX for `oldest` does not load on.
 fn left_out(oldest: &Architecture, others: &[Architecture]) -> Option<Diagnostic> {
-    let cannot_load = |other: &&Architecture| match oldest.variant {
-        "a" => other.number != oldest.number,
-        "f" => other.number / 10 != oldest.number / 10,
-        _ => false,
-    };
+    let cannot_load = |other: &&Architecture| !oldest.ptx_loads_on(other.number);
     let names: Vec<String> =
         others.iter().filter(cannot_load).map(|other| format!("sm_{other}")).collect();
     let message = format!("PTX for sm_{oldest} does not load on {}", enumerate(&names));

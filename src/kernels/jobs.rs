@@ -1,10 +1,11 @@
 //! Runs commands in parallel, within Cargo's jobserver.
 
 use std::fs::{self, File};
+use std::io::{self, Read};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
+use std::thread;
 use std::time::Duration;
-use std::{io, thread};
 
 use jobserver::{Acquired, Client};
 
@@ -31,15 +32,35 @@ pub(super) struct Finished {
     pub(super) output: String,
 }
 
-fn start(job: &mut Job) -> io::Result<Child> {
-    let log = files::log(&job.log)?;
-    job.command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log).spawn()
+/// The right to keep cores busy: one is the script's own, and Cargo lends the rest.
+struct Tokens {
+    /// `None` where it cannot be asked without waiting; the limit alone then holds.
+    jobserver: Option<Client>,
+    lent: Vec<Acquired>,
 }
 
-#[expect(unsafe_code, reason = "the crate has no safe way to take over file descriptors")]
-fn jobserver() -> Option<Client> {
-    // SAFETY: the descriptors that Cargo names are checked to be pipes, and only copies are closed.
-    unsafe { Client::from_env_ext(true) }.client.ok()
+impl Tokens {
+    #[expect(unsafe_code, reason = "the crate has no safe way to take over file descriptors")]
+    fn of_cargo() -> Self {
+        // SAFETY: the descriptors that Cargo names are checked to be pipes, and only copies are closed.
+        Self { jobserver: unsafe { Client::from_env_ext(true) }.client.ok(), lent: Vec::new() }
+    }
+
+    /// Tries to hold `wanted` in all, and returns how many of those it does.
+    fn hold(&mut self, wanted: usize) -> usize {
+        self.lent.truncate(wanted.saturating_sub(1));
+        while self.lent.len() + 1 < wanted {
+            match self.jobserver.as_ref().map(Client::try_acquire) {
+                Some(Ok(Some(token))) => self.lent.push(token),
+                Some(Ok(None)) => return self.lent.len() + 1,
+                _ => {
+                    self.jobserver = None;
+                    break;
+                }
+            }
+        }
+        wanted
+    }
 }
 
 struct Running {
@@ -47,6 +68,37 @@ struct Running {
     child: Child,
     log: PathBuf,
     threads: usize,
+}
+
+impl Running {
+    fn start(index: usize, job: &mut Job, threads: usize) -> io::Result<Self> {
+        let log = files::log(&job.log)?;
+        if threads > 1 {
+            job.command.arg(format!("--threads={threads}"));
+        }
+        let child =
+            job.command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log).spawn()?;
+        Ok(Self { index, child, log: job.log.clone(), threads })
+    }
+
+    /// `None` while it runs.
+    fn outcome(&mut self) -> Option<Finished> {
+        let floods = fs::metadata(&self.log).is_ok_and(|log| log.len() > MAX_LOG);
+        let status = match floods {
+            true => self.child.kill().and_then(|()| self.child.wait()),
+            false => self.child.try_wait().transpose()?,
+        };
+        let mut bytes = Vec::new();
+        let _ = File::open(&self.log).and_then(|log| log.take(MAX_LOG).read_to_end(&mut bytes));
+        let _ = files::remove_file(&self.log);
+        let output = String::from_utf8_lossy(&bytes).into_owned()
+            + if floods { "\n(stopped: it printed without end)" } else { "" };
+        Some(Finished {
+            index: self.index,
+            succeeded: status.is_ok_and(|status| status.success()),
+            output,
+        })
+    }
 }
 
 /// Starts the jobs in order, and none after one has failed. `on_end` hears of each as it ends.
@@ -62,82 +114,39 @@ pub(super) fn run(
         .unwrap_or_else(|| thread::available_parallelism().map_or(1, usize::from))
         .min(most)
         .max(1);
-    let mut jobserver = jobserver();
-    let (mut finished, mut has_failed) = (Vec::<Finished>::new(), false);
-    let (mut running, mut tokens, mut next) = (Vec::<Running>::new(), Vec::<Acquired>::new(), 0);
+    let (mut tokens, mut next, mut has_failed) = (Tokens::of_cargo(), 0, false);
+    let (mut running, mut finished) = (Vec::<Running>::new(), Vec::<Finished>::new());
     loop {
-        for ended in finished.drain(..) {
-            has_failed |= !ended.succeeded;
-            if let Some(job) = jobs.get(ended.index) {
-                on_end(ended, &job.command);
-            }
-        }
+        has_failed |= finished.iter().any(|ended| !ended.succeeded);
         let (busy, waiting) =
             (running.iter().map(|one| one.threads).sum::<usize>(), jobs.len() - next);
         if let Some(job) = jobs.get_mut(next).filter(|_| busy < limit && !has_failed) {
             // Another file uses a token better than a thread does, so threads get only the spare ones.
             let wanted = (limit - busy).div_ceil(waiting).min(job.threads).max(1);
-            // The script's own token pays for one.
-            while tokens.len() + 1 < busy + wanted {
-                match jobserver.as_ref().map(Client::try_acquire) {
-                    Some(Ok(Some(token))) => tokens.push(token),
-                    Some(Ok(None)) => break,
-                    // Where it cannot be asked without waiting, the limit alone holds.
-                    _ => {
-                        jobserver = None;
-                        break;
-                    }
-                }
-            }
-            let threads = if jobserver.is_some() {
-                wanted.min((tokens.len() + 1).saturating_sub(busy))
-            } else {
-                wanted
-            };
+            let threads = tokens.hold(busy + wanted).saturating_sub(busy);
             if threads > 0 {
-                job.command.args((threads > 1).then(|| format!("--threads={threads}")));
-                match start(job) {
-                    Ok(child) => {
-                        running.push(Running { index: next, child, log: job.log.clone(), threads })
+                match Running::start(next, job, threads) {
+                    Ok(started) => running.push(started),
+                    Err(error) => {
+                        let output = format!("cannot start it: {error}");
+                        finished.push(Finished { index: next, succeeded: false, output });
                     }
-                    Err(error) => finished.push(Finished {
-                        index: next,
-                        succeeded: false,
-                        output: format!("cannot start it: {error}"),
-                    }),
                 }
                 next += 1;
                 continue;
             }
         }
+        tokens.hold(busy);
+        // Only now, so that no core waits while a stamp is written.
+        for ended in finished.drain(..) {
+            if let Some(job) = jobs.get(ended.index) {
+                on_end(ended, &job.command);
+            }
+        }
         if running.is_empty() {
             return;
         }
-        tokens.truncate(busy - 1);
         thread::sleep(POLL);
-        running.retain_mut(|Running { index, child, log, .. }| {
-            let floods = fs::metadata(&log).is_ok_and(|log| log.len() > MAX_LOG);
-            let status = if floods {
-                child.kill().and_then(|()| child.wait()).map(Some)
-            } else {
-                child.try_wait()
-            };
-            if matches!(status, Ok(None)) {
-                return true;
-            }
-            let mut bytes = Vec::new();
-            let _ = File::open(&log).and_then(|log| {
-                io::Read::read_to_end(&mut io::Read::take(log, MAX_LOG), &mut bytes)
-            });
-            let _ = files::remove_file(log);
-            let output = String::from_utf8_lossy(&bytes).into_owned()
-                + if floods { "\n(stopped: it printed without end)" } else { "" };
-            finished.push(Finished {
-                index: *index,
-                succeeded: status.is_ok_and(|status| status.is_some_and(|s| s.success())),
-                output,
-            });
-            false
-        });
+        running.retain_mut(|one| one.outcome().map(|ended| finished.push(ended)).is_none());
     }
 }

@@ -7,6 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use crate::base::Error;
+use crate::machine::ByPath;
 use crate::output::files;
 
 pub(crate) fn hash(bytes: &[u8]) -> u64 {
@@ -27,20 +28,27 @@ fn digest_of(path: &Path) -> Option<String> {
     Some(hash(&fs::read(path).ok()?).to_string())
 }
 
+/// A checkout, a cache or a generator rewrites files without changing them. The digest is the second
+/// test, since an unoptimised build script takes a tenth of a second for that of a large output.
+fn is_unchanged(path: &Path, state: &str, digest: &str) -> bool {
+    state_of(path).is_some_and(|(own, _)| own == state)
+        || digest != "-" && digest_of(path).as_deref() == Some(digest)
+}
+
 /// How many of a header's last names an `#include` may have spelled.
 const MAX_INCLUDE_DEPTH: usize = 8;
 
 /// Reads and writes stamps. Sources share most of their headers, so each is examined once.
 ///
-/// A stamp has the recipe and the output's digest on its first line, then `STATE DIGEST RIVALS PATH`
+/// A stamp has the recipe and the output's state and digest on its first line, then `STATE DIGEST RIVALS PATH`
 /// for each input or `absent PATH`, then `end`.
 pub(super) struct Stamps<'s> {
     search_path: Vec<PathBuf>,
     /// Such files are many and seldom rewritten, so they are known by size and time alone.
     is_installed: &'s dyn Fn(&Path) -> bool,
-    unchanged: HashSet<String>,
+    unchanged: HashSet<String, ByPath>,
     /// By `STATE PATH`: the lines for that input.
-    described: HashMap<String, String>,
+    described: HashMap<String, String, ByPath>,
     pub(super) files: Vec<PathBuf>,
     pub(super) absent: Vec<PathBuf>,
 }
@@ -50,8 +58,8 @@ impl<'s> Stamps<'s> {
         Self {
             search_path,
             is_installed,
-            unchanged: HashSet::new(),
-            described: HashMap::new(),
+            unchanged: HashSet::default(),
+            described: HashMap::default(),
             files: Vec::new(),
             absent: Vec::new(),
         }
@@ -61,9 +69,10 @@ impl<'s> Stamps<'s> {
     pub(super) fn is_current(&mut self, stamp: &Path, recipe: u64, output: &Path) -> bool {
         let text = fs::read_to_string(stamp).unwrap_or_default();
         let mut lines = text.lines();
-        let (head, end) = (lines.next(), lines.next_back());
+        let (head, end) = (lines.next().unwrap_or_default(), lines.next_back());
+        let head = head.strip_prefix(&format!("{recipe} ")).and_then(|rest| rest.split_once(' '));
         end == Some("end")
-            && head == digest_of(output).map(|digest| format!("{recipe} {digest}")).as_deref()
+            && head.is_some_and(|(state, digest)| is_unchanged(output, state, digest))
             && lines.all(|line| self.unchanged.contains(line) || self.check(line).is_some())
     }
 
@@ -75,9 +84,8 @@ impl<'s> Stamps<'s> {
             let mut fields = rest.splitn(3, ' ');
             let (digest, rivals, path) =
                 (fields.next()?, fields.next()?, Path::new(fields.next()?));
-            // A checkout or a generator rewrites files without changing them.
-            let is_same = state_of(path)?.0 == state || digest != "-" && digest_of(path)? == digest;
-            (is_same && self.rivals(path) == rivals).then(|| self.files.push(path.to_owned()))?;
+            (is_unchanged(path, state, digest) && self.rivals(path) == rivals)
+                .then(|| self.files.push(path.to_owned()))?;
         }
         self.unchanged.insert(line.to_owned());
         Some(())
@@ -107,7 +115,8 @@ impl<'s> Stamps<'s> {
         inputs: &[PathBuf],
         started: SystemTime,
     ) -> Option<String> {
-        let (mut text, mut is_sound) = (format!("{recipe} {}\n", digest_of(output)?), true);
+        let (mut text, mut is_sound) =
+            (format!("{recipe} {} {}\n", state_of(output)?.0, digest_of(output)?), true);
         for path in inputs {
             let name = path.to_string_lossy();
             // nvcc also lists what a `#line` names.

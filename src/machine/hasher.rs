@@ -1,8 +1,8 @@
-//! Hashes the paths that a reader looks up, which with std's hasher takes a tenth of a search.
+//! Hashes the paths that are looked up. With std's hasher, that takes a tenth of a search.
 
 use std::hash::{BuildHasherDefault, Hasher};
 
-pub(super) type ByPath = BuildHasherDefault<PathHasher>;
+pub(crate) type ByPath = BuildHasherDefault<PathHasher>;
 
 /// 2⁶⁴ over the golden ratio: any odd number with well-mixed bits would do.
 const MIXER: u128 = 0x9e37_79b9_7f4a_7c15;

@@ -16,6 +16,7 @@ use std::sync::Arc;
 use std::{env, fmt, io};
 
 pub(crate) use disk::{Disk, Node, RealDisk};
+pub(crate) use hasher::ByPath;
 pub(crate) use process::run_briefly;
 pub(crate) use reader::{Reader, Reads};
 pub(crate) use scan::{is_small, quiet_parts};

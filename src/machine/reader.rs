@@ -7,8 +7,7 @@ use std::time::{Duration, Instant};
 
 use glob::{MatchOptions, Pattern};
 
-use super::hasher::ByPath;
-use super::{Machine, Node};
+use super::{ByPath, Machine, Node};
 use crate::base::{Error, HostPath, List, Loops, Platform, push_new, unquoted};
 use crate::binary::Binary;
 use crate::binary::read::{CacheEntry, Damage, LoaderCache};

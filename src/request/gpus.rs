@@ -26,6 +26,22 @@ pub(crate) struct Architecture {
 }
 
 impl Architecture {
+    /// Whether PTX for this loads on `gpu`: for `90a` on that GPU alone, and for `100f` on its major.
+    #[cfg(feature = "kernels")]
+    pub(crate) fn ptx_loads_on(&self, gpu: u32) -> bool {
+        match self.variant {
+            "a" => gpu == self.number,
+            "f" => gpu >= self.number && gpu / 10 == self.number / 10,
+            _ => gpu >= self.number,
+        }
+    }
+
+    #[cfg(feature = "cli")]
+    pub(crate) fn machine_code_runs_on(&self, gpu: u32) -> bool {
+        self.ptx_loads_on(gpu) && gpu / 10 == self.number / 10
+    }
+
+    #[cfg(feature = "kernels")]
     pub(crate) fn in_cmake(&self) -> String {
         match (self.machine_code, self.ptx) {
             (true, false) => format!("{self}-real"),

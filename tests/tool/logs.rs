@@ -201,6 +201,29 @@ fn the_architecture_in_the_log_is_checked_against_the_toolkit() {
 }
 
 #[test]
+fn named_gpus_are_confirmed_as_the_cause_only_if_none_of_their_code_runs_here() {
+    for (list, verdict, is_named) in [
+        ("100", "confirmed", true),
+        ("80-real", "confirmed", true),
+        ("190", "confirmed", true),
+        ("89;100f", "possible", true),
+        ("80", "possible", true),
+        ("9.0", "possible", false),
+        ("80;90a", "possible", false),
+        ("native", "possible", false),
+        ("all-major", "possible", false),
+    ] {
+        let machine = format!("{HEALTHY}gpu 9.0\nenv CUDAARCHS '{list}'\n");
+        let failures =
+            failures(&machine, "no kernel image is available for execution on the device");
+        let is_it = |cause: &&Value| cause["message"].as_str().unwrap().contains("another GPU");
+        let cause = failures[0]["causes"].as_array().unwrap().iter().find(is_it).unwrap();
+        assert_eq!(cause["verdict"], verdict, "{list}");
+        assert_eq!(cause["message"].as_str().unwrap().contains("CUDAARCHS"), is_named, "{list}");
+    }
+}
+
+#[test]
 fn the_json_has_lines_and_verdicts_with_the_confirmed_first() {
     let ran = explain_with(&["--json"], "toolkit 12.4 default", "\n\nCUDA error 100\n").ok();
     let (answer, verdict) = (ran.json(), |cause: &Value| cause["verdict"].to_string());

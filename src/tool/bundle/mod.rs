@@ -20,6 +20,15 @@ use crate::output::files;
 
 /// Lists what a bundle holds, so that it can be replaced and no other folder can.
 const LIST: &str = "cuda-locate-bundle.txt";
+/// How a launcher starts. The loader would split a path at `:` or `;`, and then take other libraries.
+const LAUNCHER: &str = r#"#!/bin/sh
+here=$(dirname "$(readlink -f "$0")")
+case $here in *[:\;]*)
+    printf '%s\n' "cannot load libraries from $here: move that folder to a path without : or ;" >&2
+    exit 127
+esac
+export LD_LIBRARY_PATH="$here${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+"#;
 /// Where the next bundle is made. A run that was killed leaves it to the next.
 const DRAFT: &str = ".cuda-locate-draft";
 const HEADING: &str = "# Format 1. These files were put here by `cuda-locate bundle`.";
@@ -193,11 +202,8 @@ fn write(reader: &Reader, contents: &Contents, folder: &Path) -> Result<Vec<Stri
         }
         files::rename(&path, &inner)?;
         proof::fault(reader.machine, contents, &inner, true).map_or(Ok(()), Err)?;
-        let script = format!(
-            "#!/bin/sh\nhere=$(dirname \"$(readlink -f \"$0\")\")\n\
-             export LD_LIBRARY_PATH=\"$here${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}\"\nexec \"$here\"/{} \"$@\"\n",
-            quoted(&format!("{name}.bin"), false)
-        );
+        let script =
+            format!("{LAUNCHER}exec \"$here\"/{} \"$@\"\n", quoted(&format!("{name}.bin"), false));
         files::write_program(&path, script.as_bytes())?;
         notes.push(format!(
             "{name} is a script that leads {name}.bin to its libraries. Ship both, and start the script."

@@ -5,6 +5,7 @@ mod clues;
 mod judge;
 mod log;
 mod messages;
+mod proof;
 mod report;
 mod scan;
 

@@ -122,9 +122,10 @@ fn choose(reader: &Reader, mut probe: Probe, manifests: &str) -> Result<(Cuda, V
         probe = probe.library(RUNTIME.public());
     }
     let is_static = probe.request.linkage == Linkage::Static || manifests.contains(STATIC_FEATURE);
-    let attempt = |probe: &Probe| {
-        let mut view = None;
-        let cuda = Run::new(reader, probe)?.locate_showing(&mut |selection| {
+    let attempt = |probe: &Probe, advises| {
+        let (mut run, mut view) = (Run::new(reader, probe)?, None);
+        run.advises = advises;
+        let cuda = run.locate_showing(&mut |selection| {
             view = Some(View::new(reader, selection, is_static))
         })?;
         let placeholder = || {
@@ -132,8 +133,8 @@ fn choose(reader: &Reader, mut probe: Probe, manifests: &str) -> Result<(Cuda, V
         };
         Ok((cuda, view.ok_or_else(placeholder)?))
     };
-    attempt(&probe.clone().fit_machine()).or_else(|error: Error| match error.code() {
-        Code::NotFound => attempt(&probe),
+    attempt(&probe.clone().fit_machine(), false).or_else(|error: Error| match error.code() {
+        Code::NotFound => attempt(&probe, true),
         _ => Err(error),
     })
 }

@@ -1,0 +1,260 @@
+//! What a machine shows of each cause.
+
+use std::cell::OnceCell;
+
+use super::causes::{Evidence, IGNORES_RUN, RUN};
+use super::clues::Clues;
+use super::judge::{Judge, Outcome};
+use crate::api::{Cuda, Probe};
+use crate::base::{Code, Diagnostic, Severity};
+use crate::catalog::{AnyLibrary, Library, RUNTIME, Variable};
+use crate::check;
+use crate::discover::first_on_path;
+use crate::libraries::LibraryName;
+use crate::machine::{Machine, Reader};
+use crate::request::Request;
+use crate::request::gpus::{Architecture, GpuEntry, NamedBy};
+
+pub(super) enum Proof {
+    /// With what was seen, and a better cure than the cause's own.
+    Has(Option<String>, Option<String>),
+    /// With what was seen, and what to try.
+    Suggests(String, String),
+    Lacks,
+    CannotTell,
+}
+
+impl Proof {
+    fn of(has: bool) -> Self {
+        if has { Self::Has(None, None) } else { Self::Lacks }
+    }
+
+    fn seen(detail: Option<String>) -> Self {
+        detail.map_or(Self::Lacks, |detail| Self::Has(Some(detail), None))
+    }
+}
+
+/// One failure on one machine.
+pub(super) struct Case<'c> {
+    judge: &'c Judge,
+    pub(super) clues: &'c Clues,
+    sought: OnceCell<Outcome>,
+}
+
+impl<'c> Case<'c> {
+    pub(super) fn new(judge: &'c Judge, clues: &'c Clues) -> Self {
+        Self { judge, clues, sought: OnceCell::new() }
+    }
+
+    /// Looks for what the message names, and nothing else.
+    fn seek(&self) -> &Outcome {
+        self.sought.get_or_init(|| self.own_probe().on(self.judge.machine.clone()).locate())
+    }
+
+    fn own_probe(&self) -> Probe {
+        Probe { request: self.clues.request(), ..Probe::new() }
+    }
+
+    fn with_nvcc(&self) -> Probe {
+        self.judge.probe.clone().require_nvcc()
+    }
+
+    pub(super) fn proof(&self, evidence: &Evidence) -> Proof {
+        let (reader, clues) = (&Reader::new(&self.judge.machine), self.clues);
+        let driver = || check::driver_faults(reader);
+        match evidence {
+            Evidence::None => Proof::CannotTell,
+            Evidence::InTheMessage => Proof::of(true),
+            Evidence::Loading(code) => finding(self.judge.found(), *code, clues.library),
+            Evidence::Finding(code) => finding(self.judge.found(), *code, None),
+            Evidence::Compiling(code) => finding(&self.with_nvcc().locate(), *code, None),
+            Evidence::Age(_) if driver().is_none() => Proof::CannotTell,
+            Evidence::Age(code) => finding(self.judge.found(), *code, None),
+            Evidence::Driver(code) => match (finding(self.judge.found(), *code, None), driver()) {
+                (has @ Proof::Has(..), _) => has,
+                (_, Some(faults)) => among(&faults, *code, None),
+                (_, None) => Proof::CannotTell,
+            },
+            Evidence::NoDriver => Proof::of(driver().is_none()),
+            Evidence::NoGpu => Proof::of(driver().is_none() && self.judge.gpus().is_empty()),
+            Evidence::GpusHidden => Proof::of(self.judge.machine.hides_gpus()),
+            Evidence::GpuUnsupported => {
+                let mut probe = self.with_nvcc();
+                probe.request.gpus = clues.gpu.map(|gpu| (NamedBy::Log, gpu.to_string()));
+                match finding(&probe.locate(), Code::UnsupportedGpu, None) {
+                    Proof::Lacks if clues.gpu.is_none() && self.judge.gpus().is_empty() => {
+                        Proof::CannotTell
+                    }
+                    proof => proof,
+                }
+            }
+            Evidence::BuiltForOtherGpus => self.other_gpus(),
+            Evidence::NvccMissing => absence(&self.with_nvcc().locate()),
+            Evidence::NvccOffPath if self.judge.is_under_run => Proof::Lacks,
+            Evidence::NvccOffPath => match self.with_nvcc().locate() {
+                Ok(_) if !first_on_path(reader).is_empty() => Proof::CannotTell,
+                outcome => Proof::seen(
+                    outcome.ok().and_then(|cuda| Some(format!("it is {}", cuda.nvcc()?.display()))),
+                ),
+            },
+            Evidence::LinuxOnly if reader.target.windows => Proof::of(true),
+            Evidence::LinuxOnly => Proof::CannotTell,
+            Evidence::Missing if clues.is_for_linux() && reader.target.windows => Proof::Lacks,
+            Evidence::Missing if clues.library.is_none() && self.judge.found().is_ok() => {
+                Proof::CannotTell
+            }
+            Evidence::Missing if self.other_major().is_some() => Proof::Lacks,
+            Evidence::Missing => absence(self.seek()),
+            Evidence::OtherMajor if clues.file.is_none() => Proof::CannotTell,
+            Evidence::OtherMajor => Proof::seen(self.other_major()),
+            Evidence::HiddenWithoutRpath if self.judge.is_under_run => Proof::Lacks,
+            Evidence::Installed | Evidence::OffLoaderPath if self.judge.is_under_run => {
+                let found = self.seek().as_ref().ok().filter(|_| self.other_major().is_none());
+                found.map_or(Proof::Lacks, |cuda| {
+                    Proof::Suggests(place(cuda, clues), IGNORES_RUN.to_owned())
+                })
+            }
+            Evidence::Installed => {
+                Proof::seen(self.seek().as_ref().ok().map(|cuda| place(cuda, clues)))
+            }
+            Evidence::OffLoaderPath if self.other_major().is_some() => Proof::Lacks,
+            // Most machines have some library there, and it need not be the one that was missed.
+            Evidence::OffLoaderPath if clues.library.is_none() && self.judge.found().is_ok() => {
+                Proof::CannotTell
+            }
+            Evidence::OffLoaderPath => self.off_the_loaders_path(),
+            Evidence::HiddenWithoutRpath => finding(
+                &self.judge.probe.clone().on(self.without_rpath()).locate(),
+                Code::HiddenLibrary,
+                clues.library,
+            ),
+            Evidence::SeveralCudnns => self.several_cudnns(),
+        }
+    }
+
+    fn off_the_loaders_path(&self) -> Proof {
+        let (probe, clues) = (self.own_probe(), self.clues);
+        let Ok(cuda) = probe.on(self.without_rpath()).locate() else { return Proof::Lacks };
+        let file = clues.file.as_deref();
+        let is_there = file.is_none_or(|file| cuda.runtime_files().any(|(name, _)| name == file));
+        match among(cuda.diagnostics(), Code::NotLoadable, clues.library) {
+            Proof::Has(detail, Some(cure)) if is_there => {
+                Proof::Has(detail, Some(format!("{RUN}; or {cure}")))
+            }
+            _ if is_there => Proof::Lacks,
+            // A view has the plain names that an install may lack.
+            _ if file.is_some_and(|file| file.ends_with(".so")) => {
+                Proof::seen(Some(place(&cuda, clues)))
+            }
+            _ => Proof::CannotTell,
+        }
+    }
+
+    fn without_rpath(&self) -> Machine {
+        self.judge.machine.clone().with_variable(&Variable::Runtime.to_string(), "none")
+    }
+
+    /// Tells of the library that is installed, if none has the name that the loader sought.
+    fn other_major(&self) -> Option<String> {
+        let (file, library) = self.clues.file.as_ref().zip(self.clues.library)?;
+        let name_in =
+            |cuda: &Cuda| Some(cuda.library(library.public())?.runtime_name()?.to_owned());
+        let (sought, outcome) = (LibraryName::parse(file)?, self.seek());
+        // A part, such as NVRTC's builtins, may be numbered apart from its library.
+        let is_it = |own: &String| {
+            LibraryName::parse(own).is_none_or(|own| {
+                own.stem != sought.stem
+                    || sought.suffix.is_empty()
+                    || format!("{}.", sought.suffix).starts_with(&format!("{}.", own.suffix))
+            })
+        };
+        let own = match outcome {
+            Ok(cuda) => name_in(cuda).filter(|own| !is_it(own)),
+            Err(_) => name_in(self.judge.found().as_ref().ok()?),
+        };
+        own.map(|own| format!("it needs {file}, and this machine has {own}"))
+    }
+
+    fn several_cudnns(&self) -> Proof {
+        let mut all = self.judge.machine.installs();
+        all.retain(|install| install.add_on() == Some(Library::Cudnn));
+        let lines = all
+            .iter()
+            .filter_map(|one| Some(format!("{} is {}", one.path().display(), one.version()?)));
+        match all.windows(2).any(|pair| pair[0].version() != pair[1].version()) {
+            true => Proof::seen(Some(lines.collect::<Vec<_>>().join("\n"))),
+            false if all.is_empty() => Proof::CannotTell,
+            false => Proof::Lacks,
+        }
+    }
+
+    /// Compares the GPUs that a variable names with those that are here.
+    fn other_gpus(&self) -> Proof {
+        let (machine, here) = (&self.judge.machine, self.judge.gpus());
+        let named = Request::default().named_gpus(&|variable| machine.value(variable));
+        let Some((name, Ok(entries))) = named else { return Proof::CannotTell };
+        let number = |entry: &GpuEntry| match entry {
+            GpuEntry::One(one) => Some(*one),
+            _ => None,
+        };
+        let Some(built): Option<Vec<Architecture>> = entries.iter().map(number).collect() else {
+            return Proof::CannotTell;
+        };
+        let has_machine_code =
+            |gpu: &u32| built.iter().any(|one| one.machine_code && one.machine_code_runs_on(*gpu));
+        let has_ptx = |gpu: &u32| built.iter().any(|one| one.ptx && one.ptx_loads_on(*gpu));
+
+        let list: Vec<String> = built.iter().map(Architecture::in_cmake).collect();
+        let wanted: Vec<String> = here.iter().map(u32::to_string).collect();
+        let detail = format!("{name} is {}", list.join(";"));
+        let cure =
+            format!("rebuild with {}={}, for the GPU here", Variable::ComputeCap, wanted.join(","));
+        if here.iter().all(has_machine_code) {
+            Proof::CannotTell
+        } else if here.iter().all(|gpu| has_machine_code(gpu) || has_ptx(gpu)) {
+            // Not every build includes the PTX.
+            Proof::Suggests(detail, cure)
+        } else {
+            Proof::Has(Some(detail), Some(cure))
+        }
+    }
+}
+
+fn place(cuda: &Cuda, clues: &Clues) -> String {
+    let library = cuda.library(clues.library.unwrap_or(RUNTIME).public());
+    let folder = library.and_then(|found| match clues.header {
+        Some(_) => found.include_dir(),
+        None => found.runtime_file()?.parent(),
+    });
+    format!("it is in {}", folder.unwrap_or(cuda.root()).display())
+}
+
+fn absence(outcome: &Outcome) -> Proof {
+    match outcome {
+        Err(error) if error.code() != Code::NotFound => Proof::CannotTell,
+        _ => Proof::of(outcome.is_err()),
+    }
+}
+
+/// Where nothing was found, nothing was checked.
+fn finding(outcome: &Outcome, code: Code, library: Option<AnyLibrary>) -> Proof {
+    outcome.as_ref().map_or(Proof::CannotTell, |cuda| among(cuda.diagnostics(), code, library))
+}
+
+/// What the first finding with this code says of `library`, or of any.
+fn among(findings: &[Diagnostic], code: Code, library: Option<AnyLibrary>) -> Proof {
+    let counts = |one: &&Diagnostic| {
+        one.code() == code && (one.severity() > Severity::Note || code == Code::PtxTooNew)
+    };
+    let about = |found: &Diagnostic| {
+        let is_named = |name: &String| LibraryName::owner(name) == library;
+        let statements = found.statements.iter().filter(|(_, names)| names.iter().any(is_named));
+        let lines: Vec<&str> = match library {
+            None => vec![found.message()],
+            Some(_) => statements.map(|(line, _)| line.as_str()).collect(),
+        };
+        (!lines.is_empty())
+            .then(|| Proof::Has(Some(lines.join("\n")), Some(found.help().to_owned())))
+    };
+    findings.iter().filter(counts).find_map(about).unwrap_or(Proof::Lacks)
+}
