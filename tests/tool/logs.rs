@@ -213,7 +213,8 @@ fn named_gpus_are_confirmed_as_the_cause_only_if_none_of_their_code_runs_here() 
         ("native", "possible", false),
         ("all-major", "possible", false),
     ] {
-        let machine = format!("{HEALTHY}gpu 9.0\nenv CUDAARCHS '{list}'\n");
+        let gpu = "file /proc/driver/nvidia/gpus/0/information line='Model: NVIDIA H100'";
+        let machine = format!("{HEALTHY}{gpu}\nvar CUDAARCHS '{list}'\n");
         let failures =
             failures(&machine, "no kernel image is available for execution on the device");
         let is_it = |cause: &&Value| cause["message"].as_str().unwrap().contains("another GPU");
