@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use crate::api::Cuda;
-use crate::base::{Diagnostic, Error, Severity};
+use crate::base::{Diagnostic, Error, List, Loops, Severity, listed};
 use crate::catalog::Variable;
 use crate::kernels::{cxx_runtime, stamp};
 use crate::link::view::View;
@@ -15,27 +15,29 @@ use crate::select::select;
 
 const VIEWS: &str = "cuda-locate/views";
 /// Where the `cmake` crate has CMake keep what it found.
-const CACHE: [&str; 2] = ["build/CMakeCache.txt", "build/CMakeFiles"];
+const CACHE: &str = "build/CMakeCache.txt";
+const RESULTS: &str = "build/CMakeFiles";
 
 type Defines = Vec<(String, String)>;
 
 /// A failure leaves `plain` as it is, with a warning: CMake may need none of the rest.
+#[inline]
 pub(super) fn complete(cuda: &Cuda, mut plain: Defines) -> Defines {
     let reader = Reader::new(&cuda.machine);
     let Some(cargo) = Cargo::of_script(&reader).filter(|_| cuda.nvcc().is_some()) else {
         return plain;
     };
     match more(&reader, cuda, &cargo) {
-        Ok(more) => {
+        Ok(mut more) => {
             // The view's profile does that one's work, and a project cannot mask it.
-            plain.retain(|(name, _)| {
-                name != "CMAKE_CUDA_FLAGS_INIT" && more.iter().all(|(new, _)| new != name)
+            plain.keep(|(name, _)| {
+                name != "CMAKE_CUDA_FLAGS_INIT" && !more.iter().has(|(new, _)| new == name)
             });
-            plain.extend(more);
+            plain.append(&mut more);
         }
         Err(error) => {
             let cause = error.diagnostics().first().cloned();
-            cargo.tell(&Vec::from_iter(
+            cargo.tell(&listed(
                 cause.map(|cause| Diagnostic { severity: Severity::Warning, ..cause }),
             ));
         }
@@ -43,6 +45,7 @@ pub(super) fn complete(cuda: &Cuda, mut plain: Defines) -> Defines {
     plain
 }
 
+#[inline]
 fn more(reader: &Reader, cuda: &Cuda, cargo: &Cargo) -> Result<Defines, Error> {
     let request =
         Request { root: Some(cuda.root().to_string_lossy().into()), ..cuda.request.clone() };
@@ -78,28 +81,25 @@ fn more(reader: &Reader, cuda: &Cuda, cargo: &Cargo) -> Result<Defines, Error> {
         path.to_string_lossy().replace(if reader.host.windows { '\\' } else { '/' }, "/")
     };
     let nvcc = spell(&folder.join(View::BIN).join(reader.host.program("nvcc")));
-    let mut defines = vec![
-        ("CUDAToolkit_ROOT", spell(&folder)),
-        ("CUDA_TOOLKIT_ROOT_DIR", spell(&folder)),
-        ("CMAKE_CUDA_COMPILER", nvcc.clone()),
-        ("CUDAToolkit_NVCC_EXECUTABLE", nvcc),
-    ];
+    let mut defines = Vec::new();
+    for name in &["CUDAToolkit_ROOT", "CUDA_TOOLKIT_ROOT_DIR"] {
+        defines.push(((*name).to_owned(), spell(&folder)));
+    }
+    for name in &["CMAKE_CUDA_COMPILER", "CUDAToolkit_NVCC_EXECUTABLE"] {
+        defines.push(((*name).to_owned(), nvcc.clone()));
+    }
     // Visual Studio's generators take no host compiler.
-    defines.extend(
-        tools
-            .compiler
-            .filter(|_| !reader.host.windows)
-            .map(|path| ("CMAKE_CUDA_HOST_COMPILER", spell(path.as_path()))),
-    );
-    let mut defines: Defines =
-        defines.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
+    if let (Some(path), false) = (tools.compiler, reader.host.windows) {
+        defines.push(("CMAKE_CUDA_HOST_COMPILER".to_owned(), spell(path.as_path())));
+    }
     defines.push((Variable::CmakeArchitectures.to_string(), tools.cmake_list));
     Ok(defines)
 }
 
 /// Given another compiler, CMake would drop its whole cache, and the entries of that very call with it.
+#[inline]
 fn forget_other_view(out_dir: &Path, name: &str) -> Result<(), Error> {
-    let [cache, results] = CACHE.map(|path| out_dir.join(path));
+    let (cache, results) = (out_dir.join(CACHE), out_dir.join(RESULTS));
     let text = String::from_utf8_lossy(&fs::read(&cache).unwrap_or_default()).into_owned();
     if text.contains(VIEWS) && !text.contains(name) {
         files::remove_folder(&results)?;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::gpu_flags::in_flags;
 use super::{Kernels, host, stamp};
 use crate::api::Cuda;
-use crate::base::{Code, Diagnostic, Error};
+use crate::base::{Code, Diagnostic, Error, List, Loops};
 use crate::catalog::releases;
 use crate::check::unsupported_gpu;
 use crate::discover::gpus;
@@ -61,19 +61,19 @@ pub(super) fn choose(
     let known = listed(kernels.cuda, work)?;
     let may_be_embedded = may_be_embedded(reader, kernels.cuda);
     let mut usable = known.clone();
-    usable.retain(|number| *number >= kernels.oldest_gpu);
-    if !may_be_embedded && !usable.iter().all(|number| releases::EMBEDDED.contains(number)) {
-        usable.retain(|number| !releases::EMBEDDED.contains(number));
+    usable.keep(|number| *number >= kernels.oldest_gpu);
+    if !may_be_embedded && usable.iter().has(|number| !releases::EMBEDDED.contains(number)) {
+        usable.keep(|number| !releases::EMBEDDED.contains(number));
     }
     let is_major = |number: &u32| number % 10 == 0 || Some(number) == usable.first();
     // As in CMake: machine code for each, and PTX for the newest major.
-    let newest = usable.iter().copied().rfind(is_major);
+    let newest = usable.iter().copied().last_that(is_major);
     let one_of_all = |number: &u32| Architecture { ptx: Some(*number) == newest, ..plain(*number) };
-    let all_major = || usable.iter().filter(|number| is_major(number)).map(one_of_all).collect();
+    let all_major = || usable.iter().only(|number| is_major(number)).list_of(one_of_all);
     let unsupported = |number, by| unsupported_gpu(reader, &request, release, &known, number, by);
 
     let (mut chosen, mut is_native): (Vec<Architecture>, _) = (Vec::new(), false);
-    for mut entry in entries {
+    for mut entry in entries.items() {
         if let GpuEntry::One(one) = &mut entry {
             one.number = releases::renamed(one.number, release);
         }
@@ -87,7 +87,7 @@ pub(super) fn choose(
                 return Err(Error::caused_by(unsupported(one.number, Some(&source))));
             }
             GpuEntry::One(one) => vec![with_variant_checked(one, kernels.cuda)?],
-            GpuEntry::All => usable.iter().map(one_of_all).collect(),
+            GpuEntry::All => usable.iter().list_of(one_of_all),
             GpuEntry::AllMajor => all_major(),
             GpuEntry::Native if present.is_empty() => {
                 let message = "no GPU is present or named, so kernels are built for every major that nvcc knows".to_owned();
@@ -101,15 +101,15 @@ pub(super) fn choose(
         for gpu in &present {
             let gpu = &releases::renamed(*gpu, release);
             // A GPU that nvcc does not know runs older machine code of its major, or any older PTX.
-            let nearest = known.iter().rfind(|number| *number <= gpu);
+            let nearest = known.iter().last_that(|number| *number <= gpu);
             if nearest.is_none_or(|number| number / 10 != gpu / 10) {
                 diagnostics.push(unsupported(*gpu, None));
             }
-            more.extend(nearest.copied().map(plain));
+            more.push_some(nearest.copied().map(plain));
         }
-        for architecture in more {
+        for architecture in more.items() {
             let key = |one: &Architecture| (one.number, one.variant);
-            match chosen.iter_mut().find(|other| key(other) == key(&architecture)) {
+            match chosen.iter_mut().first_that(|other| key(other) == key(&architecture)) {
                 Some(same) => {
                     (same.machine_code, same.ptx) =
                         (same.machine_code | architecture.machine_code, same.ptx | architecture.ptx)
@@ -122,8 +122,8 @@ pub(super) fn choose(
         }
     }
 
-    let too_old = chosen.iter().rfind(|one| one.number < kernels.oldest_gpu).cloned();
-    chosen.retain(|one| one.number >= kernels.oldest_gpu);
+    let too_old = chosen.iter().last_that(|one| one.number < kernels.oldest_gpu).cloned();
+    chosen.keep(|one| one.number >= kernels.oldest_gpu);
     let is_the_cause = chosen.is_empty()
         && diagnostics.last().is_some_and(|last| last.code() == Code::UnsupportedGpu);
     match (chosen.is_empty(), too_old, if is_the_cause { diagnostics.pop() } else { None }) {
@@ -150,7 +150,7 @@ fn may_be_embedded(reader: &Reader, cuda: &Cuda) -> bool {
     let is_tegras =
         |folder: &PathBuf| folder.parent().is_some_and(|target| target.ends_with(JETSON_TARGET));
     reader.target.processor.targets.contains(&JETSON_TARGET)
-        && (is_jetson(reader) || cuda.library_dirs().iter().any(is_tegras))
+        && (is_jetson(reader) || cuda.library_dirs().iter().has(is_tegras))
 }
 
 /// nvcc's list leaves the variants out.
@@ -192,7 +192,7 @@ fn listed(cuda: &Cuda, work: Option<&Path>) -> Result<Vec<u32>, Error> {
                     "check it with `nvcc --version`, and reinstall the toolkit",
                 )
             })?;
-            let basis = Vec::from_iter(answer.contains("sm_").then(|| nvcc.to_owned()));
+            let basis = if answer.contains("sm_") { vec![nvcc.to_owned()] } else { Vec::new() };
             Ok((answer, basis))
         };
         let answer = match work {
@@ -203,8 +203,8 @@ fn listed(cuda: &Cuda, work: Option<&Path>) -> Result<Vec<u32>, Error> {
             )?,
             None => ask()?.0,
         };
-        for number in
-            answer.lines().filter_map(|line| line.trim().strip_prefix("sm_")?.parse().ok())
+        for &number in
+            &answer.lines().list_some(|line| line.trim().strip_prefix("sm_")?.parse().ok())
         {
             if let Err(place) = known.binary_search(&number) {
                 known.insert(place, number);

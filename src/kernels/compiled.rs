@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Output;
 use super::session::{Session, Unit};
-use crate::base::Error;
+use crate::base::{Error, Loops};
 use crate::output::{files, script};
 
 /// The files that [`Kernels`](super::Kernels) built, one for each source.
@@ -99,7 +99,7 @@ pub(super) fn build(session: &mut Session, output: Output) -> Result<Compiled, E
         session.make(&units)?;
     }
     Ok(Compiled {
-        files: units.into_iter().map(|unit| unit.output).collect(),
+        files: units.iter().list_of(|unit| unit.output.clone()),
         constants,
         folder: session.out_dir.clone(),
         output,

@@ -58,6 +58,7 @@ pub(crate) struct CxxRuntime {
 impl CxxRuntime {
     /// cudarc's static linking looks for the archive. Where the system's libstdc++ is too old, the
     /// archive stands alone, and so answers every `-lstdc++`.
+    #[inline]
     pub(crate) fn add_to(&self, view: &mut View) {
         let (Some(archive), stubs) = (&self.archive, view.stubs.clone()) else { return };
         view.identity.push(archive.as_str().to_owned());

@@ -36,7 +36,7 @@ pub(super) fn in_flags(flags: &[String]) -> GpuFlags {
         }
     }
     let mut list = if has_code_option { String::new() } else { architectures.join(";") };
-    for code in codes.iter().flat_map(|list| list.split([',', '[', ']', '"', '\\'])) {
+    for code in codes.join(",").split([',', '[', ']', '"', '\\']) {
         match code.split_once('_') {
             Some(("compute", number)) => list += &format!(";{number}-virtual"),
             Some(("sm" | "lto", number)) => list += &format!(";{number}-real"),

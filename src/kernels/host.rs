@@ -6,7 +6,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use super::{Kernels, stamp};
-use crate::base::{Code, Error, HostPath, Version, unquoted};
+use crate::base::{Code, Error, HostPath, List, Loops, Version, joined, listed, unquoted};
 use crate::catalog::{Variable, system};
 use crate::discover::compilers;
 use crate::machine::{Reader, run_briefly};
@@ -70,11 +70,11 @@ pub(super) fn flags_about_it(flags: &[String]) -> Vec<String> {
 
 /// What the environment adds to every call of nvcc.
 pub(super) fn inherited_flags(reader: &Reader) -> Vec<String> {
-    NVCC_FLAGS.map(|name| flags_in(reader, &name)).concat()
+    NVCC_FLAGS.iter().list_all(|name| flags_in(reader, name))
 }
 
 pub(super) fn flags_in(reader: &Reader, name: &Variable) -> Vec<String> {
-    reader.variable(name).unwrap_or_default().split_whitespace().map(str::to_owned).collect()
+    reader.variable(name).unwrap_or_default().split_whitespace().list_of(str::to_owned)
 }
 
 /// The values of an option that has these names, given as `NAME=VALUE` or `NAME VALUE`.
@@ -83,7 +83,7 @@ pub(super) fn values_of<'f>(flags: &'f [String], names: &[&str]) -> Vec<&'f str>
         Some((name, value)) if names.contains(&name) => Some(value),
         _ => flags.get(index + 1).filter(|_| names.contains(&flag.as_str())).map(String::as_str),
     };
-    flags.iter().enumerate().filter_map(value).map(unquoted).collect()
+    flags.iter().enumerate().list_some(|flag| value(flag).map(unquoted))
 }
 
 pub(crate) fn choose(
@@ -91,7 +91,7 @@ pub(crate) fn choose(
     kernels: &Kernels,
     folder: &Path,
 ) -> Result<HostCompiler, Error> {
-    let flags = [inherited_flags(reader), kernels.flags.clone()].concat();
+    let flags = joined(inherited_flags(reader), kernels.flags.clone());
     if let Some(named) = values_of(&flags, &["-ccbin", "--compiler-bindir"]).pop() {
         return Ok(HostCompiler {
             path: Some(named.into()),
@@ -100,29 +100,26 @@ pub(crate) fn choose(
         });
     }
     if let Some(named) =
-        [Variable::NvccCcbin, Variable::CudaHostCxx].iter().find_map(|name| reader.variable(name))
+        [Variable::NvccCcbin, Variable::CudaHostCxx].iter().first_of(|name| reader.variable(name))
     {
         return Ok(HostCompiler { path: Some(unquoted(named).into()), ..HostCompiler::default() });
     }
+    let config = kernels.cuda.include_dirs().iter().first_of(|folder| {
+        let folder = reader.path(&folder.to_string_lossy());
+        reader.first_file(&[folder.join("crt"), folder], "host_config.h")
+    });
     let config =
-        kernels.cuda.include_dirs().iter().flat_map(|folder| {
-            ["crt/host_config.h", "host_config.h"].map(|name| folder.join(name))
-        });
-    let config =
-        config.map(|path| reader.path(&path.to_string_lossy())).find(|path| reader.is_file(path));
-    let config =
-        config.filter(|_| !flags.iter().any(|flag| flag.ends_with("allow-unsupported-compiler")));
+        config.filter(|_| !flags.iter().has(|flag| flag.ends_with("allow-unsupported-compiler")));
     let release = kernels.cuda.version();
     if reader.host.windows {
         return msvc(reader, release, config.as_ref());
     }
 
-    let names = reader.variables_like("*CXX*").into_iter().chain([
-        Variable::Cxx,
-        Variable::Path,
-        Variable::CrossCompile,
-    ]);
-    let settings: Vec<_> = names.map(|name| reader.variable(&name)).collect();
+    let names = joined(
+        reader.variables_like("*CXX*"),
+        vec![Variable::Cxx, Variable::Path, Variable::CrossCompile],
+    );
+    let settings = names.iter().list_of(|name| reader.variable(name).unwrap_or_default());
     let path = stamp::remember(
         &folder.join("host-compiler"),
         &format!("{settings:?} {config:?}"),
@@ -134,8 +131,8 @@ pub(crate) fn choose(
                 &reader.path(&kernels.cuda.root().to_string_lossy()),
                 folder,
             )?;
-            let inputs = config.iter().chain([&compiler]).map(|path| path.to_path_buf());
-            Ok((compiler.as_str().to_owned(), inputs.collect()))
+            let inputs = joined(listed(config.clone()), vec![compiler.clone()]);
+            Ok((compiler.as_str().to_owned(), inputs.iter().list_of(HostPath::to_path_buf)))
         },
     )?;
     Ok(HostCompiler { path: Some(path.into()), ..HostCompiler::default() })
@@ -152,16 +149,20 @@ fn first_that_fits(
         let name = tool.path().to_string_lossy();
         reader.absolute(&name).or_else(|| reader.programs(&name).first().cloned())
     });
-    let others =
-        || [compilers::installed(reader), compilers::in_environment(reader, root)].concat();
     let mut first_fault = None;
-    for compiler in default.into_iter().chain(std::iter::once_with(others).flatten()) {
-        let Some(fault) = config.and_then(|config| objection(&compiler, config)) else {
-            return Ok(compiler);
+    let mut fits = |compiler: &HostPath| {
+        let Some(fault) = config.and_then(|config| objection(compiler, config)) else {
+            return true;
         };
         first_fault.get_or_insert(format!(
             "{compiler} does not fit nvcc {release} ({fault}), and no installed compiler does"
         ));
+        false
+    };
+    let others = || joined(compilers::installed(reader), compilers::in_environment(reader, root));
+    if let Some(compiler) = default.filter(&mut fits).or_else(|| others().items().first_that(fits))
+    {
+        return Ok(compiler);
     }
     let newest = config.and_then(|config| limit(reader, config, "#if __GNUC__ > "));
     let help = match newest {
@@ -188,7 +189,7 @@ fn objection(compiler: &HostPath, config: &HostPath) -> Option<String> {
     let Some(output) = run_briefly(command, ANSWER_TIME) else {
         return Some("it does not run".to_owned());
     };
-    let line = output.lines().find(|line| line.contains("error"))?;
+    let line = output.lines().first_that(|line| line.contains("error"))?;
     let sentence = line.rsplit("-- ").next()?.split(" The nvcc flag").next()?;
     Some(sentence.trim().to_owned())
 }
@@ -236,8 +237,7 @@ fn msvc(
         variables: tool
             .to_command()
             .get_envs()
-            .filter_map(|(name, value)| Some((name.into(), value?.into())))
-            .collect(),
+            .list_some(|(name, value)| Some((name.into(), value?.into()))),
     })
 }
 

@@ -8,7 +8,7 @@ use super::jobs::Job;
 use super::nvcc::for_nvcc;
 use super::session::{Session, Unit};
 use super::{host, jobs, sources, stamp};
-use crate::base::{Code, Diagnostic, Error, push_new};
+use crate::base::{Code, Diagnostic, Error, HostPath, List, Loops, joined, push_new};
 use crate::catalog::Variable;
 use crate::discover::gpus;
 use crate::link::Directive;
@@ -49,16 +49,13 @@ impl Session<'_> {
             inputs.append(&mut stamp::prerequisites(&String::from_utf8_lossy(&text)));
         }
         let (cuda, suffix) = (self.kernels.cuda, std::env::consts::EXE_SUFFIX);
-        let tools =
-            ["bin/ptxas", "nvvm/bin/cicc"].map(|tool| cuda.root().join(format!("{tool}{suffix}")));
-        inputs.extend(
-            tools
-                .into_iter()
-                .chain(cuda.nvcc().map(Path::to_owned))
-                .chain(self.host.program(self.reader).map(|path| path.to_path_buf()))
-                .filter(|tool| tool.is_file()),
-        );
-        Ok(inputs)
+        let mut tools = ["bin/ptxas", "nvvm/bin/cicc"]
+            .iter()
+            .list_of(|tool| cuda.root().join(format!("{tool}{suffix}")));
+        tools.push_some(cuda.nvcc().map(Path::to_owned));
+        tools.push_some(self.host.program(self.reader).as_ref().map(HostPath::to_path_buf));
+        tools.keep(|tool| tool.is_file());
+        Ok(joined(inputs, tools))
     }
 
     /// Whether a file came with the toolkit or a compiler, and is not the crate's own.
@@ -74,27 +71,26 @@ impl Session<'_> {
         };
         let is_windows_kit = path
             .components()
-            .any(|part| part.as_os_str() == "MSVC" || part.as_os_str() == "Windows Kits");
-        is_windows_kit || homes.into_iter().filter(is_apart).any(|home| path.starts_with(home))
+            .has(|part| part.as_os_str() == "MSVC" || part.as_os_str() == "Windows Kits");
+        is_windows_kit || homes.iter().has(|home| is_apart(home) && path.starts_with(home))
     }
 
     /// The folders that are searched for headers before the toolkit's and the system's.
     pub(super) fn search_path(&self) -> Vec<PathBuf> {
-        let mut flags = [host::inherited_flags(self.reader), self.flags.clone()].concat();
+        let mut flags = self.all_flags();
         let passed_on = host::values_of(&flags, &["-Xcompiler", "--compiler-options"]).join(",");
-        flags.extend(passed_on.split([',', ' ']).map(str::to_owned));
+        flags.append(&mut passed_on.split([',', ' ']).list_of(str::to_owned));
         let mut lists =
             host::values_of(&flags, &["-I", "--include-path", "-isystem", "--system-include"]);
-        lists.extend(flags.iter().filter_map(|flag| flag.strip_prefix("-I")));
+        lists.append(&mut flags.iter().list_some(|flag| flag.strip_prefix("-I")));
         let mut folders = self.kernels.includes.clone();
-        folders.extend(lists.iter().flat_map(|list| list.split(',')).map(PathBuf::from));
-        for list in [Variable::IncludePath, Variable::CxxIncludePath]
-            .iter()
-            .filter_map(|name| self.reader.variable(name))
-        {
-            folders.extend(env::split_paths(list));
+        folders.append(&mut lists.join(",").split(',').list_of(PathBuf::from));
+        for name in &[Variable::IncludePath, Variable::CxxIncludePath] {
+            folders.append(
+                &mut env::split_paths(self.reader.variable(name).unwrap_or_default()).to_list(),
+            );
         }
-        folders.retain(|folder| !folder.as_os_str().is_empty());
+        folders.keep(|folder| !folder.as_os_str().is_empty());
         folders
     }
 
@@ -102,35 +98,37 @@ impl Session<'_> {
         let Some(cargo) = &self.cargo else { return };
         let (inputs, now) = (self.inputs.borrow(), SystemTime::now());
         // What the script generates is newer than its start, and so is a file from the future.
-        let is_settled = |path: &&PathBuf| {
+        let is_settled = |path: &PathBuf| {
             let time = fs::metadata(path).and_then(|file| file.modified());
             !path.starts_with(&cargo.out_dir)
                 && !path.starts_with(&self.work)
                 && time.is_ok_and(|time| time <= now || !self.is_installed(path))
         };
         let mut bases: Vec<PathBuf> =
-            self.kernels.patterns.iter().map(|pattern| sources::base_of(pattern)).collect();
-        bases.retain(|base| [&cargo.out_dir, &self.work].iter().all(|ours| is_small(base, ours)));
-        let files = inputs.files.iter().chain(&self.sources).chain(&bases).filter(is_settled);
-        let mut directives: Vec<Directive> =
-            files.filter_map(|path| Directive::watch(path)).collect();
+            self.kernels.patterns.iter().list_of(|pattern| sources::base_of(pattern));
+        bases.keep(|base| is_small(base, &cargo.out_dir) && is_small(base, &self.work));
+        let mut files = joined(joined(inputs.files.clone(), self.sources.clone()), bases);
+        files.keep(is_settled);
+        let mut directives = files.iter().list_some(|path| Directive::watch(path));
         if self.is_native {
             directives.append(&mut self.gpu_triggers(cargo));
         }
 
         let mut folders = Vec::new();
-        let homes = if inputs.has_failed { &self.sources[..] } else { &[] };
-        for path in self.search_path().iter().chain(&inputs.absent).chain(homes) {
-            let folder = path.ancestors().find(|folder| folder.is_dir());
+        let homes = if inputs.has_failed { self.sources.clone() } else { Vec::new() };
+        for path in &joined(joined(self.search_path(), inputs.absent.clone()), homes) {
+            let folder = path.ancestors().first_that(|folder| folder.is_dir());
             push_new(&mut folders, folder.unwrap_or(Path::new(".")).to_owned());
         }
         // A folder that holds the target folder cannot be watched, and all of a package need not be.
-        folders.retain(|folder| {
+        folders.keep(|folder| {
             !self.is_installed(folder) && (inputs.has_failed || is_small(folder, &cargo.out_dir))
         });
         script::at_end(cargo, &mut |ending| {
             ending.has_probed |= !self.sources.is_empty();
-            folders.iter().for_each(|folder| push_new(&mut ending.folders, folder.clone()))
+            for folder in &folders {
+                push_new(&mut ending.folders, folder.clone());
+            }
         });
 
         directives.append(&mut variable_triggers(self.reader));
@@ -140,12 +138,13 @@ impl Session<'_> {
     /// What tells Cargo that the machine has other GPUs. With nothing that does, every build asks again.
     fn gpu_triggers(&self, cargo: &Cargo) -> Vec<Directive> {
         let files = gpus::witnesses(self.reader);
-        let mut triggers = Vec::from(
-            [Variable::ContainerGpus, Variable::ClusterNode].map(Directive::WatchVariable),
-        );
-        triggers.extend(files.iter().filter_map(|file| Directive::watch(file.as_path())));
+        let mut triggers = vec![
+            Directive::WatchVariable(Variable::ContainerGpus),
+            Directive::WatchVariable(Variable::ClusterNode),
+        ];
+        triggers.append(&mut files.iter().list_some(|file| Directive::watch(file.as_path())));
         if files.is_empty() {
-            triggers.extend(cargo.rerun());
+            triggers.push_some(cargo.rerun());
             let message =
                 "no file tells which GPU this machine has, so every build asks nvidia-smi again";
             cargo.tell(&[Diagnostic::note(
@@ -161,6 +160,6 @@ impl Session<'_> {
 /// Editors and shells differ in `PATH`, so that one is left out.
 pub(super) fn variable_triggers(reader: &Reader) -> Vec<Directive> {
     let mut variables = reader.reads.borrow().variables.clone();
-    variables.retain(|name| !matches!(name, Variable::Path | Variable::PathExt));
-    variables.into_iter().map(Directive::WatchVariable).collect()
+    variables.keep(|name| !matches!(name, Variable::Path | Variable::PathExt));
+    variables.items().list_of(Directive::WatchVariable)
 }

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use jobserver::{Acquired, Client};
 
+use crate::base::{List, Loops};
 use crate::catalog::Variable;
 use crate::machine::Machine;
 use crate::output::files;
@@ -117,9 +118,9 @@ pub(super) fn run(
     let (mut tokens, mut next, mut has_failed) = (Tokens::of_cargo(), 0, false);
     let (mut running, mut finished) = (Vec::<Running>::new(), Vec::<Finished>::new());
     loop {
-        has_failed |= finished.iter().any(|ended| !ended.succeeded);
-        let (busy, waiting) =
-            (running.iter().map(|one| one.threads).sum::<usize>(), jobs.len() - next);
+        has_failed |= finished.iter().has(|ended| !ended.succeeded);
+        let (mut busy, waiting) = (0, jobs.len() - next);
+        running.iter().each(|one| busy += one.threads);
         if let Some(job) = jobs.get_mut(next).filter(|_| busy < limit && !has_failed) {
             // Another file uses a token better than a thread does, so threads get only the spare ones.
             let wanted = (limit - busy).div_ceil(waiting).min(job.threads).max(1);
@@ -138,7 +139,7 @@ pub(super) fn run(
         }
         tokens.hold(busy);
         // Only now, so that no core waits while a stamp is written.
-        for ended in finished.drain(..) {
+        for ended in std::mem::take(&mut finished).items() {
             if let Some(job) = jobs.get(ended.index) {
                 on_end(ended, &job.command);
             }
@@ -147,6 +148,11 @@ pub(super) fn run(
             return;
         }
         thread::sleep(POLL);
-        running.retain_mut(|one| one.outcome().map(|ended| finished.push(ended)).is_none());
+        for mut one in std::mem::take(&mut running).items() {
+            match one.outcome() {
+                Some(ended) => finished.push(ended),
+                None => running.push(one),
+            }
+        }
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::nvcc::for_nvcc;
 use super::session::{Session, Unit};
 use super::{Output, cxx_runtime, host, stamp};
-use crate::base::{Code, Error};
+use crate::base::{Code, Error, List, Loops, is_plain, joined, listed};
 use crate::catalog::{DEVICE_RUNTIME, RUNTIME, Variable};
 use crate::link::{Directive, LinkKind, OutFolder};
 use crate::output::{Cargo, files, script};
@@ -14,7 +14,7 @@ use crate::output::{Cargo, files, script};
 pub(super) fn build(session: &mut Session, name: &str) -> Result<(), Error> {
     let (reader, kernels, cuda) = (session.reader, session.kernels, session.kernels.cuda);
     let cargo = Cargo::of(reader)?;
-    if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c)) {
+    if name.is_empty() || !is_plain(name, "_-") {
         return Err(Error::bad_request(
             format!("`{name}` cannot name a library"),
             "use letters, digits, `_` and `-`",
@@ -45,13 +45,12 @@ pub(super) fn build(session: &mut Session, name: &str) -> Result<(), Error> {
         (true, false) => "-Xcompiler=/MD",
         (false, _) => "-Xcompiler=-fPIC",
     };
-    let mut flags = [session.source_flags()?, vec![host_flag.to_owned()]].concat();
+    let mut flags = joined(session.source_flags()?, vec![host_flag.to_owned()]);
     // This is for host code; device code is always optimised.
     let is_optimised = reader.machine.value(&Variable::OptLevel).is_some_and(|level| level != "0");
-    flags.extend(
-        (is_optimised && !kernels.flags.iter().any(|flag| flag.starts_with("-O")))
-            .then(|| "-O3".to_owned()),
-    );
+    if is_optimised && !kernels.flags.iter().has(|flag| flag.starts_with("-O")) {
+        flags.push("-O3".to_owned());
+    }
 
     let object = |stem: &str| {
         session.work.join(format!("{name}-{stem}.{}", if windows { "obj" } else { "o" }))
@@ -71,7 +70,7 @@ pub(super) fn build(session: &mut Session, name: &str) -> Result<(), Error> {
         });
     }
     session.make(&units)?;
-    let mut objects: Vec<PathBuf> = units.into_iter().map(|unit| unit.output).collect();
+    let mut objects: Vec<PathBuf> = units.iter().list_of(|unit| unit.output.clone());
 
     let folder = cargo.out_dir.join(OutFolder::Kernels.path());
     files::create_folder(&folder)?;
@@ -84,8 +83,9 @@ pub(super) fn build(session: &mut Session, name: &str) -> Result<(), Error> {
         let Some(runtime) = cuda
             .library_dirs()
             .iter()
-            .map(|folder| folder.join(&file_name))
-            .find(|path| path.is_file())
+            .list_of(|folder| folder.join(&file_name))
+            .items()
+            .first_that(|path| path.is_file())
         else {
             let message = format!(
                 "relocatable device code needs {file_name}, which {} lacks",
@@ -131,7 +131,7 @@ pub(super) fn build(session: &mut Session, name: &str) -> Result<(), Error> {
     if !windows {
         let runtime =
             cxx_runtime::examine(reader, session.host.program(reader).as_ref(), &session.work)?;
-        session.tell(Vec::from_iter(runtime.warning.clone()))?;
+        session.tell(listed(runtime.warning.clone()))?;
         cxx_runtime::link(&runtime, &cargo)?;
     }
     Ok(())

@@ -9,7 +9,7 @@ use super::nvcc::{explain_failure, for_nvcc};
 use super::session::{Session, Unit};
 use super::stamp::Stamps;
 use super::{host, jobs};
-use crate::base::{Error, HostPath, unquoted};
+use crate::base::{Error, HostPath, List, Loops, unquoted};
 use crate::catalog::Variable;
 use crate::output::files;
 
@@ -65,8 +65,8 @@ impl Session<'_> {
             }
         });
         let mut inputs = self.inputs.borrow_mut();
-        inputs.files.extend(stamps.files);
-        inputs.absent.extend(stamps.absent);
+        inputs.files.append(&mut stamps.files);
+        inputs.absent.append(&mut stamps.absent);
         failure.map_or(Ok(()), Err)
     }
 
@@ -97,21 +97,20 @@ impl Session<'_> {
             let _ = files::remove_file(old);
         }
         if unit.makes.is_some() && self.kernels.cuda.version().release() >= (10, 2) {
-            arguments.extend(["-MD".to_owned(), "-MF".to_owned(), for_nvcc(&rule)?]);
+            arguments.push_all(&["-MD".to_owned(), "-MF".to_owned(), for_nvcc(&rule)?]);
         }
-        arguments.extend(["-o".to_owned(), for_nvcc(&draft)?]);
+        arguments.push_all(&["-o".to_owned(), for_nvcc(&draft)?]);
         let launcher = unit.makes.and_then(|_| host::launcher(self.reader));
         // A cache would miss for each number of threads, and before 11.2 nvcc has none.
         let may_thread = launcher.is_none()
             && !self.takes_one
             && self.kernels.cuda.version().release() >= (11, 2);
-        let is_told =
-            [host::inherited_flags(self.reader), self.flags.clone()].concat().iter().any(|flag| {
-                flag.starts_with("--threads")
-                    || flag
-                        .strip_prefix("-t")
-                        .is_some_and(|rest| !rest.starts_with(char::is_alphabetic))
-            });
+        let is_told = self.all_flags().iter().has(|flag| {
+            flag.starts_with("--threads")
+                || flag
+                    .strip_prefix("-t")
+                    .is_some_and(|rest| !rest.starts_with(char::is_alphabetic))
+        });
         let threads = if may_thread && !is_told { self.gpus.len() } else { 1 };
         Ok(Job {
             command: self.command(launcher.as_ref().map(HostPath::as_path), &arguments),

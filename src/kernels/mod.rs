@@ -23,7 +23,7 @@ pub use compiled::Compiled;
 use session::Session;
 
 use crate::api::Cuda;
-use crate::base::Error;
+use crate::base::{Error, List, Loops};
 use crate::catalog::system;
 use crate::machine::Reader;
 use crate::output::{Cargo, script};
@@ -43,7 +43,7 @@ impl Cuda {
     pub fn configure_cc<'b>(&self, build: &'b mut cc::Build) -> &'b mut cc::Build {
         // Naming the system's own folder would move it ahead of the C++ library's.
         build.includes(
-            self.include_dirs().iter().filter(|folder| *folder != Path::new(system::INCLUDE)),
+            self.include_dirs().iter().only(|folder| *folder != Path::new(system::INCLUDE)),
         )
     }
 
@@ -192,10 +192,10 @@ impl Kernels<'_> {
     pub fn capabilities(&self) -> Result<Vec<u32>, Error> {
         let reader = Reader::new(&self.cuda.machine);
         let chosen = architectures::choose(&reader, self, None, &mut Vec::new());
-        Cargo::of_script(&reader)
-            .iter()
-            .for_each(|cargo| cargo.print(&inputs::variable_triggers(&reader)));
-        Ok(chosen?.list.iter().map(|architecture| architecture.number).collect())
+        if let Some(cargo) = Cargo::of_script(&reader) {
+            cargo.print(&inputs::variable_triggers(&reader));
+        }
+        Ok(chosen?.list.iter().list_of(|architecture| architecture.number))
     }
 
     /// Builds the static library `name` and links it. The probe must have asked for cudart.
@@ -233,8 +233,10 @@ impl Kernels<'_> {
         if let Some(cargo) = Cargo::of_script(&reader) {
             let sources = format!("{:?}", (&self.files, &self.patterns, &self.excluded));
             script::at_end(&cargo, &mut |ending| {
-                ending.failed_kernels.retain(|earlier| *earlier != sources);
-                ending.failed_kernels.extend(outcome.is_err().then(|| sources.clone()));
+                ending.failed_kernels.keep(|earlier| *earlier != sources);
+                if outcome.is_err() {
+                    ending.failed_kernels.push(sources.clone());
+                }
             });
         }
         outcome

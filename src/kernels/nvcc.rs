@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use crate::base::{Code, Error, printable};
+use crate::base::{Code, Error, Loops, printable};
 
 /// nvcc splits its options at commas, and hands them to a shell within double quotes.
 pub(super) fn for_nvcc(path: &Path) -> Result<String, Error> {
@@ -23,11 +23,8 @@ pub(super) fn for_nvcc(path: &Path) -> Result<String, Error> {
 }
 
 pub(super) fn explain_failure(command: &Command, output: &str) -> Error {
-    let words: Vec<_> = [command.get_program()]
-        .into_iter()
-        .chain(command.get_args())
-        .map(|word| word.to_string_lossy())
-        .collect();
+    let mut words = command.get_args().list_of(|word| word.to_string_lossy().into_owned());
+    words.insert(0, command.get_program().to_string_lossy().into());
     let message = format!("nvcc failed: {}\n{}", printable(&words.join(" ")), output.trim_end());
     if output.contains("#error") && output.contains("-- unsupported") {
         return Error::new(

@@ -7,7 +7,7 @@ use super::gpu_flags::in_flags;
 use super::nvcc::for_nvcc;
 use super::session::{Session, Unit};
 use super::{Output, host, stamp};
-use crate::base::Error;
+use crate::base::{Error, List, Loops, is_plain, joined, listed};
 use crate::catalog::Variable;
 use crate::output::files;
 
@@ -21,22 +21,27 @@ const INHERITED: [Variable; 5] = [
 ];
 
 impl Session<'_> {
+    /// The environment's flags and the script's, which both reach nvcc.
+    pub(super) fn all_flags(&self) -> Vec<String> {
+        joined(host::inherited_flags(self.reader), self.flags.clone())
+    }
+
     /// The flags that every source gets.
     pub(super) fn source_flags(&self) -> Result<Vec<String>, Error> {
-        let mut flags = Vec::from_iter(self.kernels.relocatable.then(|| "-rdc=true".to_owned()));
+        let mut flags = listed(self.kernels.relocatable.then(|| "-rdc=true".to_owned()));
         let mut folders = Vec::new();
         for folder in &self.kernels.includes {
             folders.push(format!("-I{}", for_nvcc(folder)?));
         }
-        for flag in self.kernels.cuda.bindgen_args() {
-            folders.push(for_nvcc(Path::new(&flag))?);
+        for flag in &self.kernels.cuda.bindgen_args() {
+            folders.push(for_nvcc(Path::new(flag))?);
         }
         self.add_defines(&mut flags, &mut folders)?;
         // nvcc escapes an apostrophe in `-I` wrongly. All go the other way, to keep their order.
-        if folders.iter().any(|flag| flag.contains('\'')) {
-            folders.iter_mut().for_each(|flag| *flag = format!("-Xcompiler=\\\"{flag}\\\""));
+        if folders.iter().has(|flag| flag.contains('\'')) {
+            folders.iter_mut().each(|flag| *flag = format!("-Xcompiler=\\\"{flag}\\\""));
         }
-        Ok([flags, folders].concat())
+        Ok(joined(flags, folders))
     }
 
     /// nvcc hands its options to a shell, so a value that a shell would change goes through a header.
@@ -49,7 +54,7 @@ impl Session<'_> {
                     format!("the macro {name} does not fit on one line"),
                     "define it in a header",
                 ));
-            } else if text.chars().all(|c| c.is_ascii_alphanumeric() || "_.+-".contains(c)) {
+            } else if is_plain(&text, "_.+-") {
                 flags.push(format!("-D{name}={value}"));
             } else {
                 header += &format!("#define {name} {value}\n");
@@ -63,15 +68,17 @@ impl Session<'_> {
             files::create_folder(&folder)?;
             files::update(&folder.join(&name), header.as_bytes())?;
             folders.push(format!("-I{}", for_nvcc(&folder)?));
-            flags.extend(["-include".to_owned(), name]);
+            flags.push_all(&["-include".to_owned(), name]);
         }
         Ok(())
     }
 
     /// Stands for all that decides the unit's output, other than the contents of files.
     pub(super) fn recipe(&self, unit: &Unit) -> Result<u64, Error> {
-        let inherited =
-            (host::inherited_flags(self.reader), INHERITED.map(|name| self.reader.variable(&name)));
+        let inherited = (
+            host::inherited_flags(self.reader),
+            INHERITED.iter().list_of(|name| self.reader.variable(name).unwrap_or_default()),
+        );
         Ok(stamp::hash(
             format!("{:?} {:?} {inherited:?}", self.kernels.cuda.nvcc(), self.arguments(unit)?)
                 .as_bytes(),
@@ -86,7 +93,7 @@ impl Session<'_> {
             Some(Output::Fatbin) => "-fatbin",
             None => "-dlink",
         };
-        self.arguments_for(unit, &[&self.gencode[..], &[mode.to_owned()]].concat())
+        self.arguments_for(unit, &joined(self.gencode.clone(), vec![mode.to_owned()]))
     }
 
     /// `task` says what nvcc is to make of the unit's inputs.
@@ -96,7 +103,8 @@ impl Session<'_> {
         } else {
             host::flags_about_it(&self.flags)
         };
-        let mut arguments = [&self.common[..], task, &unit.flags, &own].concat();
+        let mut arguments =
+            joined(joined(self.common.clone(), task.to_vec()), joined(unit.flags.clone(), own));
         for input in &unit.inputs {
             // A name that starts with a dash must not pass for an option.
             arguments.push(for_nvcc(&if input.to_string_lossy().starts_with('-') {
@@ -111,12 +119,12 @@ impl Session<'_> {
     pub(super) fn command(&self, launcher: Option<&Path>, arguments: &[String]) -> Command {
         let nvcc = self.kernels.cuda.nvcc().unwrap_or(Path::new(""));
         let mut command = Command::new(launcher.unwrap_or(nvcc));
-        command
-            .args(launcher.map(|_| nvcc))
-            .args(arguments)
-            .envs(self.host.variables.iter().cloned());
+        command.args(launcher.map(|_| nvcc)).args(arguments);
+        for (name, value) in &self.host.variables {
+            command.env(name, value);
+        }
         // nvcc would add the GPUs that the environment names, and a second is one too many.
-        for name in host::NVCC_FLAGS.iter().filter(|_| self.takes_one) {
+        for name in host::NVCC_FLAGS.iter().only(|_| self.takes_one) {
             let flags = in_flags(&host::flags_in(self.reader, name));
             if !flags.named.is_empty() {
                 command.env(name.to_string(), flags.others.join(" "));

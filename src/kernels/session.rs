@@ -8,7 +8,7 @@ use super::host::HostCompiler;
 use super::inputs::Inputs;
 use super::nvcc::for_nvcc;
 use super::{Kernels, Output, architectures, gencode, host, sources};
-use crate::base::{Code, Diagnostic, Error, Severity, printable};
+use crate::base::{Code, Diagnostic, Error, List, Loops, Severity, printable};
 use crate::link::OutFolder;
 use crate::machine::Reader;
 use crate::output::{Cargo, files};
@@ -114,7 +114,7 @@ impl<'s> Session<'s> {
         let takes_one = matches!(output, Output::Ptx | Output::Cubin);
         self.takes_one = takes_one;
         let are_numbers = |list| {
-            parse(list).is_ok_and(|all| all.iter().all(|one| matches!(one, GpuEntry::One(_))))
+            parse(list).is_ok_and(|all| !all.iter().has(|one| !matches!(one, GpuEntry::One(_))))
         };
         self.gencode =
             if !takes_one && !named.is_empty() && kernels.gpus.is_none() && are_numbers(&list) {
@@ -123,11 +123,11 @@ impl<'s> Session<'s> {
             } else {
                 gencode::flags(&choice.list, output, &mut diagnostics)?
             };
-        diagnostics.retain(|new| !cuda.diagnostics().contains(new));
+        diagnostics.keep(|new| !cuda.diagnostics().contains(new));
         let is_ptx_alone = output == Output::Ptx
-            || output != Output::Cubin && !choice.list.iter().any(|one| one.machine_code);
+            || output != Output::Cubin && !choice.list.iter().has(|one| one.machine_code);
         for note in
-            cuda.diagnostics().iter().filter(|note| is_ptx_alone && note.code() == Code::PtxTooNew)
+            cuda.diagnostics().iter().only(|note| is_ptx_alone && note.code() == Code::PtxTooNew)
         {
             diagnostics.push(Diagnostic { severity: Severity::Warning, ..note.clone() });
         }
@@ -135,7 +135,7 @@ impl<'s> Session<'s> {
 
         self.host = host::choose(reader, kernels, &self.work)?;
         if let Some(compiler) = self.host.path.as_ref().filter(|_| !self.host.is_in_flags) {
-            self.common.extend(["-ccbin".to_owned(), for_nvcc(compiler)?]);
+            self.common.push_all(&["-ccbin".to_owned(), for_nvcc(compiler)?]);
         }
         if cuda.version().major() >= 8 {
             self.common.push("-Wno-deprecated-gpu-targets".to_owned());
@@ -147,7 +147,9 @@ impl<'s> Session<'s> {
         let settings = &self.kernels.cuda.settings;
         settings.allow(&mut diagnostics);
         settings.enforce(&diagnostics)?;
-        self.cargo.iter().for_each(|cargo| cargo.tell(&diagnostics));
+        if let Some(cargo) = &self.cargo {
+            cargo.tell(&diagnostics);
+        }
         Ok(())
     }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use glob::Pattern;
 
 use super::Kernels;
-use crate::base::{Error, push_new};
+use crate::base::{Error, Loops, push_new};
 
 pub(super) fn list(kernels: &Kernels) -> Result<Vec<PathBuf>, Error> {
     let mut files = Vec::new();
@@ -37,7 +37,7 @@ pub(super) fn list(kernels: &Kernels) -> Result<Vec<PathBuf>, Error> {
             if path.is_file()
                 && !excluded
                     .iter()
-                    .any(|other| other.matches_path(&path) || other.matches_path(name))
+                    .has(|other| other.matches_path(&path) || other.matches_path(name))
             {
                 push_new(&mut files, path);
             }
@@ -57,7 +57,12 @@ pub(super) fn list(kernels: &Kernels) -> Result<Vec<PathBuf>, Error> {
 
 /// The folder in which a new file could match `pattern`.
 pub(super) fn base_of(pattern: &str) -> PathBuf {
-    let is_literal =
-        |part: &std::path::Component| !part.as_os_str().to_string_lossy().contains(['*', '?', '[']);
-    Path::new(".").join(Path::new(pattern).components().take_while(is_literal).collect::<PathBuf>())
+    let mut base = PathBuf::from(".");
+    for part in Path::new(pattern).components() {
+        if part.as_os_str().to_string_lossy().contains(['*', '?', '[']) {
+            break;
+        }
+        base.push(part);
+    }
+    base
 }

@@ -6,7 +6,7 @@ use std::hash::{DefaultHasher, Hasher};
 use std::path::{Component, Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use crate::base::Error;
+use crate::base::{Error, Loops};
 use crate::machine::ByPath;
 use crate::output::files;
 
@@ -73,7 +73,7 @@ impl<'s> Stamps<'s> {
         let head = head.strip_prefix(&format!("{recipe} ")).and_then(|rest| rest.split_once(' '));
         end == Some("end")
             && head.is_some_and(|(state, digest)| is_unchanged(output, state, digest))
-            && lines.all(|line| self.unchanged.contains(line) || self.check(line).is_some())
+            && !lines.has(|line| !self.unchanged.contains(line) && self.check(line).is_none())
     }
 
     fn check(&mut self, line: &str) -> Option<()> {
@@ -98,11 +98,9 @@ impl<'s> Stamps<'s> {
             let Component::Normal(part) = part else { break };
             name =
                 if name.as_os_str().is_empty() { part.into() } else { Path::new(part).join(name) };
-            found.extend(
-                self.search_path
-                    .iter()
-                    .map(|folder| if folder.join(&name).exists() { '1' } else { '0' }),
-            );
+            for folder in &self.search_path {
+                found.push(if folder.join(&name).exists() { '1' } else { '0' });
+            }
         }
         hash(found.as_bytes()).to_string()
     }
@@ -191,8 +189,7 @@ pub(super) fn prerequisites(rule: &str) -> Vec<PathBuf> {
     let list =
         rule.split_once(": ").map_or("", |(_, list)| list.lines().next().unwrap_or_default());
     list.split_whitespace()
-        .map(|word| PathBuf::from(word.replace(SPACE, " ").replace("\\#", "#")))
-        .collect()
+        .list_of(|word| PathBuf::from(word.replace(SPACE, " ").replace("\\#", "#")))
 }
 
 #[cfg(test)]

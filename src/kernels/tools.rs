@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::session::Session;
 use super::{Kernels, Output};
-use crate::base::{Code, Error, HostPath};
+use crate::base::{Code, Error, HostPath, Loops};
 use crate::machine::Reader;
 
 pub(crate) struct Tools {
@@ -45,7 +45,7 @@ impl Kernels<'_> {
             if self.cuda.is_placeholder() { Ok(()) } else { session.configure(Output::Object) };
         session.watch();
         outcome?;
-        let entries: Vec<String> = session.gpus.iter().map(|one| one.in_cmake()).collect();
+        let entries: Vec<String> = session.gpus.iter().list_of(|one| one.in_cmake());
         Ok(Tools {
             compiler: session.host.program(&reader),
             cmake_list: entries.join(";"),

@@ -283,6 +283,7 @@ impl<'m> Reader<'m> {
 
     /// The entries of `folder` whose names `accepts` takes, in no order.
     #[cfg(feature = "kernels")]
+    #[inline]
     pub(crate) fn matching_by(
         &self,
         folder: &HostPath,

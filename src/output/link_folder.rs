@@ -57,6 +57,7 @@ pub(crate) fn write(reader: &Reader, plan: &Plan, out_dir: &Path) -> Result<Vec<
 
 /// Makes `view` in a folder that is not there yet.
 #[cfg(feature = "kernels")]
+#[inline]
 pub(crate) fn write_view(
     reader: &Reader,
     view: &crate::link::view::View,

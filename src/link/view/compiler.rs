@@ -2,7 +2,7 @@
 
 use super::View;
 use super::ownership::Owner;
-use crate::base::HostPath;
+use crate::base::{HostPath, List, Loops, joined};
 use crate::catalog::toolkit_files;
 use crate::discover::Toolkit;
 use crate::discover::layouts::prefix::INNER_INCLUDE;
@@ -12,6 +12,7 @@ use crate::machine::Reader;
 
 const PROFILE: &str = "nvcc.profile";
 
+#[inline]
 pub(super) fn add(view: &mut View, reader: &Reader, toolkit: &Toolkit) {
     if let Some(libdevice) = toolkit.libdevice(reader) {
         view.link(reader, "nvvm/libdevice", &libdevice);
@@ -19,7 +20,7 @@ pub(super) fn add(view: &mut View, reader: &Reader, toolkit: &Toolkit) {
     // Rust-CUDA takes NVVM from a prefix of its own.
     let lib =
         if reader.target.windows { format!("nvvm/{}", view.lib) } else { "nvvm/lib64".to_owned() };
-    for (path, content) in view.entries.clone() {
+    for (path, content) in view.copied().items() {
         let Some((folder, name)) = path.rsplit_once('/') else { continue };
         if name.trim_start_matches("lib").starts_with("nvvm.") {
             view.add(if folder == view.include { "nvvm/include" } else { &lib }, name, content);
@@ -33,30 +34,33 @@ pub(super) fn add(view: &mut View, reader: &Reader, toolkit: &Toolkit) {
     if !reader.host.windows {
         view.add(View::BIN, PROFILE, Content::Text(profile(view)));
     }
-    let prefixes = [&[nvcc.prefix()], &toolkit.prefixes[..]].concat();
+    let prefixes = joined(vec![nvcc.prefix()], toolkit.prefixes.clone());
     let is_known = |name: &str| {
         toolkit_files::PROGRAMS.contains(&name.trim_end_matches(".exe")) || name == PROFILE
     };
     for folder in
-        [home.clone()].into_iter().chain(prefixes.iter().map(|prefix| prefix.join(View::BIN)))
+        joined(vec![home.clone()], prefixes.iter().list_of(|prefix| prefix.join(View::BIN))).items()
     {
         let is_own = matches!(Owner::toolkit_in(reader, &folder), Owner::Toolkit);
         // Beside a distribution's nvcc lie its own `gcc` and `g++`.
         let takes_all = is_own && !toolkit.layout.is_in_system();
         let is_wanted =
             |name: &str| is_known(name) || takes_all && LibraryName::parse(name).is_none();
-        for entry in reader.matching_by(&folder, &is_wanted) {
+        for entry in reader.matching_by(&folder, &is_wanted).items() {
             if is_known(entry.name()) || reader.is_program(&entry) {
                 view.link(reader, View::BIN, &entry);
             }
         }
     }
     let cicc = |folder: HostPath| folder.join(&reader.host.program("cicc"));
-    for folder in prefixes.iter().map(|prefix| prefix.join("nvvm/bin")).chain([home]) {
+    for folder in
+        joined(prefixes.iter().list_of(|prefix| prefix.join("nvvm/bin")), vec![home]).items()
+    {
         view.link(reader, "nvvm/bin", &cicc(folder));
     }
 }
 
+#[inline]
 fn profile(view: &View) -> String {
     let View { include, lib, stubs, .. } = view;
     let mut lines = vec![

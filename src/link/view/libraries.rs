@@ -2,7 +2,7 @@
 
 use super::View;
 use super::ownership::{Owner, is_add_ons};
-use crate::base::HostPath;
+use crate::base::{HostPath, List, Loops, joined, listed};
 use crate::catalog::{AnyLibrary, Kind, toolkit_files};
 use crate::libraries::shared::SharedLibrary;
 use crate::libraries::{Folders, LibraryName, driver, shared};
@@ -10,6 +10,7 @@ use crate::link::{Content, reach};
 use crate::machine::Reader;
 use crate::select::{LinkInput, Selection};
 
+#[inline]
 pub(super) fn add(view: &mut View, reader: &Reader, selection: &Selection, folders: &Folders) {
     let mut sources: Vec<(HostPath, Owner)> = Vec::new();
     for chosen in &selection.libraries {
@@ -20,9 +21,11 @@ pub(super) fn add(view: &mut View, reader: &Reader, selection: &Selection, folde
         };
         let own = chosen.load_set.as_ref().map(|load_set| &load_set.shared);
         if let Some(add_on) = chosen.library.add_on() {
-            let homes =
-                own.map(|own| own.folder.clone()).into_iter().chain(input.map(HostPath::parent));
-            for home in homes {
+            let homes = joined(
+                listed(own.map(|own| own.folder.clone())),
+                listed(input.map(HostPath::parent)),
+            );
+            for home in homes.items() {
                 view.identity.push(format!(
                     "{} {}",
                     home.as_str(),
@@ -32,7 +35,7 @@ pub(super) fn add(view: &mut View, reader: &Reader, selection: &Selection, folde
             }
         }
         if let Some(load_set) = &chosen.load_set {
-            load_set.all().iter().for_each(|shared| add_shared(view, reader, shared));
+            load_set.all().iter().each(|shared| add_shared(view, reader, shared));
             // A library may try its parts' full names first, and another install must not answer to them.
             for member in &load_set.members {
                 for name in &member.opened_as {
@@ -44,25 +47,29 @@ pub(super) fn add(view: &mut View, reader: &Reader, selection: &Selection, folde
                 }
             }
             // In the view, a library's own run path no longer leads to these.
-            for (name, file) in reach::of(reader, load_set, true).borrowed {
+            for (name, file) in reach::of(reader, load_set, true).borrowed.items() {
                 view.add(&view.shared.clone(), &name, Content::LinkTo(file));
             }
         }
     }
     for library in
-        AnyLibrary::ALL.iter().filter(|library| matches!(library.row().kind, Kind::Toolkit))
+        AnyLibrary::ALL.iter().only(|library| matches!(library.row().kind, Kind::Toolkit))
     {
         if let Ok(shared) = shared::for_release(reader, folders, *library, &selection.release) {
             add_shared(view, reader, &shared);
         }
     }
-    let own =
-        folders.lib.iter().chain(folders.shared.iter().filter(|one| !folders.lib.contains(one)));
-    sources.extend(own.map(|folder| (folder.clone(), Owner::toolkit_in(reader, folder))));
-    sources.iter().for_each(|(folder, owner)| add_folder(view, reader, folder, *owner));
+    let apart =
+        folders.shared.iter().only(|one| !folders.lib.contains(one)).list_of(HostPath::clone);
+    for folder in &joined(folders.lib.clone(), apart) {
+        sources.push((folder.clone(), Owner::toolkit_in(reader, folder)));
+    }
+    for (folder, owner) in &sources {
+        add_folder(view, reader, folder, *owner);
+    }
 
     add_plain_names(view, reader);
-    for library in AnyLibrary::ALL.iter().filter(|library| library.is_driver()) {
+    for library in AnyLibrary::ALL.iter().only(|library| library.is_driver()) {
         add_stub(view, reader, selection, folders, *library);
     }
     if !reader.target.windows {
@@ -72,6 +79,7 @@ pub(super) fn add(view: &mut View, reader: &Reader, selection: &Selection, folde
 }
 
 /// Several releases can share a folder, so the chosen file takes its names first.
+#[inline]
 fn add_shared(view: &mut View, reader: &Reader, shared: &SharedLibrary) {
     let (folder, link) = (view.shared.clone(), Content::LinkTo(shared.path(reader)));
     view.add(&folder, &shared.name, link.clone());
@@ -80,12 +88,15 @@ fn add_shared(view: &mut View, reader: &Reader, shared: &SharedLibrary) {
     }
 }
 
+#[inline]
 fn add_folder(view: &mut View, reader: &Reader, folder: &HostPath, owner: Owner) {
     let extension = if reader.target.windows { ".lib" } else { ".a" };
     let is_library = |name: &str| {
         name.ends_with(extension) || name.contains(".so") || LibraryName::parse(name).is_some()
     };
-    for file in reader.matching_by(folder, &|name| is_library(name) && owner.has_library(name)) {
+    for file in
+        reader.matching_by(folder, &|name| is_library(name) && owner.has_library(name)).items()
+    {
         if !file.name().ends_with(extension) {
             view.link(reader, &view.shared.clone(), &file);
         } else if reader.is_file(&file) {
@@ -96,11 +107,12 @@ fn add_folder(view: &mut View, reader: &Reader, folder: &HostPath, owner: Owner)
 }
 
 /// What `-lname` looks for: an unversioned name, or an import library.
+#[inline]
 fn add_plain_names(view: &mut View, reader: &Reader) {
     let start = format!("{}/", view.shared);
-    for (path, content) in view.entries.clone().into_iter().rev() {
+    for (path, content) in view.copied().iter().rev() {
         let name = path.strip_prefix(&start).and_then(LibraryName::parse);
-        let (Some(LibraryName { stem, .. }), Content::LinkTo(file)) = (name, &content) else {
+        let (Some(LibraryName { stem, .. }), Content::LinkTo(file)) = (name, content) else {
             continue;
         };
         let (lib, import) = (view.lib.clone(), reader.target.archive(stem));
@@ -117,6 +129,7 @@ fn add_plain_names(view: &mut View, reader: &Reader) {
     }
 }
 
+#[inline]
 fn add_stub(
     view: &mut View,
     reader: &Reader,
