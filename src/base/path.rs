@@ -67,7 +67,15 @@ impl HostPath {
 
     /// The last component; empty for a root.
     pub(crate) fn name(&self) -> &str {
-        self.0.rsplit(self.separator()).next().unwrap_or_default()
+        let (separator, mut folder) = (self.separator() as u8, self.0.as_bytes());
+        // `rsplit` takes longer to start than this to finish.
+        while let [rest @ .., last] = folder {
+            if *last == separator {
+                break;
+            }
+            folder = rest;
+        }
+        self.0.get(folder.len()..).unwrap_or_default()
     }
 
     pub(crate) fn is_named(&self, name: &str) -> bool {
