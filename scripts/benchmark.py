@@ -233,7 +233,7 @@ def kernels(scratch: Path) -> Iterator[Row]:
     headers = json.dumps([f"src/{path.name}" for path in sorted(candle.glob("src/*.cuh"))])
     # By default cudaforge takes half the cores.
     env = activated("conda-12") | {"CUDA_COMPUTE_CAP": "80",
-                                   "CUDAFORGE_THREADS": str(os.cpu_count())}
+                                   "CUDAFORGE_THREADS": str(len(os.sched_getaffinity(0)))}
     pair = (kernel_crate(scratch / "ours", candle, OURS_WITH_KERNELS, OUR_SCRIPT),
             kernel_crate(scratch / "forge", candle, FORGE, FORGE_SCRIPT.replace("HEADERS", headers)))
     changes: list[tuple[str, Callable[[Path], object], int, float]] = [

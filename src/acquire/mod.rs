@@ -64,7 +64,7 @@ pub(crate) fn orders(
             (!optional && version.is_some() && library.add_on().is_none()).then_some(*library)
         });
     let tells_release = request.version.is_some() || pinned.iter().has(|one| one.shares_major());
-    if let ([library, ..], false) = (pinned.as_slice(), tells_release) {
+    if let Some(library) = pinned.first().filter(|_| !tells_release) {
         return Err(Obstacle::OwnNumbers(*library));
     }
     let hardware = hardware(reader, request);
@@ -105,7 +105,9 @@ fn order(
     source: Source,
     installers: &[&'static Installer],
 ) -> Result<Order, Obstacle> {
-    let refuses = |wanted: &Option<Requirement>| matches!(wanted.as_ref(), Some(wanted) if !wanted.matches(release));
+    let refuses = |wanted: &Option<Requirement>| {
+        wanted.as_ref().is_some_and(|wanted| !wanted.matches(release))
+    };
     if refuses(&request.version)
         || request.libraries.iter().has(|wanted| {
             !wanted.optional && wanted.library.shares_major() && refuses(&wanted.version)

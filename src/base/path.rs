@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::text::printable;
+use super::text::{printable, shell_word};
 
 /// An absolute path with single separators. Windows paths compare without regard to case.
 #[derive(Clone, Debug)]
@@ -118,6 +118,11 @@ impl HostPath {
     /// The names on the way from the root.
     pub(crate) fn components(&self) -> std::str::Split<'_, char> {
         self.0.split(self.separator())
+    }
+
+    /// For a command to be pasted into the shell of its machine.
+    pub(crate) fn word(&self) -> String {
+        shell_word(&self.to_string(), self.is_windows())
     }
 
     pub(crate) fn to_path_buf(&self) -> PathBuf {

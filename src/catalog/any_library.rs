@@ -122,11 +122,17 @@ impl AnyLibrary {
     /// The library that a file with this stem is, or is a part of.
     pub(crate) fn owning(stem: &str) -> Option<Self> {
         Self::ALL.iter().first_of(|library| {
-let row = library.row();
-let is_own = stem.eq_ignore_ascii_case(row.name)
-|| matches!(row.windows_names, Some((dll, _)) if stem.eq_ignore_ascii_case(dll))
-|| matches!(row.plugins, Some((glob, _)) if stem.starts_with(glob.trim_end_matches('*')));
-is_own.then_some(*library) })
+            let row = library.row();
+            let is_dll = match row.windows_names {
+                Some((dll, _)) => stem.eq_ignore_ascii_case(dll),
+                None => false,
+            };
+            let is_part = match row.plugins {
+                Some((glob, _)) => stem.starts_with(glob.trim_end_matches('*')),
+                None => false,
+            };
+            (stem.eq_ignore_ascii_case(row.name) || is_dll || is_part).then_some(*library)
+        })
     }
 
     /// The name of its import library on Windows, without `.lib`.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::base::{HostPath, quoted, shell_word};
+use crate::base::{HostPath, quoted};
 use crate::catalog::{AnyLibrary, Variable};
 use crate::loader::Via;
 
@@ -77,10 +77,10 @@ impl fmt::Display for Cure {
             ),
             Self::Relink { file, name } => format!(
                 "delete the one that is left over; to keep the first, run: ln -sf {} {}",
-                word(file),
-                word(name)
+                file.word(),
+                name.word()
             ),
-            Self::MakeLink { file, name } => format!("ln -s {} {}", word(file), word(name)),
+            Self::MakeLink { file, name } => format!("ln -s {} {}", file.word(), name.word()),
             Self::ReplaceFile => "delete or reinstall that file".to_owned(),
             Self::Complete { library, other } => {
                 format!("install a {library} that has all its parts, or remove the one in {other}")
@@ -110,9 +110,5 @@ fn search_first(folder: &HostPath) -> String {
              cmd: set \"PATH={text};%PATH%\""
         );
     }
-    format!("export LD_LIBRARY_PATH={}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}", word(folder))
-}
-
-fn word(path: &HostPath) -> String {
-    shell_word(&path.to_string(), path.is_windows())
+    format!("export LD_LIBRARY_PATH={}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}", folder.word())
 }

@@ -115,17 +115,27 @@ impl Driver {
         };
         let searched =
             joined(reader.paths_in(&Variable::LoaderPath), default_folders(reader).to_vec());
+        let passed_over = searched.iter().first_of(|folder| {
+            let file = reader.first_file(std::slice::from_ref(folder), &name)?;
+            Some(format!("in {folder}, {}", usable(reader, &file, Format::Elf).err()?))
+        });
         let obstacle = self.obstacle.as_deref();
         let copy = joined(joined(folders(reader), remote_folders(reader)), searched)
             .iter()
             .list_of(|folder| folder.join(&name))
             .items()
             .first_that(fits);
-        let cause = obstacle.unwrap_or("the loader will not find it");
+        let cause = obstacle.or(passed_over.as_deref()).unwrap_or("the loader will not find it");
         let message =
             format!("this machine has a GPU, but the driver's {name} will not load: {cause}");
         Some(match (copy, obstacle) {
-            (None, None) if self.kernel_version.is_none() && !has_first_gpu(reader) => return None,
+            (None, None)
+                if passed_over.is_none()
+                    && self.kernel_version.is_none()
+                    && !has_first_gpu(reader) =>
+            {
+                return None;
+            }
             (Some(copy), _) => {
                 let help =
                     format!("it is in {}: {}", copy.parent(), Cure::SearchFirst(copy.parent()));
@@ -214,7 +224,8 @@ fn age(
         let message = format!(
             "driver {driver} cannot run CUDA {release}, which needs {floor} or later: CUDA calls will fail with error 35"
         );
-        let runs = |other: &Version| matches!(releases::driver_floor(other), Some(floor) if !is_below(&floor));
+        let runs =
+            |other: &Version| releases::driver_floor(other).is_some_and(|floor| !is_below(&floor));
         let other = other_toolkit(reader, request, &runs)
             .unwrap_or_else(|| "install an older toolkit".to_owned());
         return Some(Diagnostic::warning(

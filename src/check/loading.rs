@@ -61,7 +61,9 @@ impl<'r> Findings<'r> {
             self.covered.push(member.shared.name.clone());
         }
         self.plugins_it_lacks(process, load_set, index);
-        self.duplicates(process, load_set, index, without_rpath);
+        if !self.reader.target.windows {
+            self.duplicates(process, load_set, index, without_rpath);
+        }
     }
 
     fn is_right(
@@ -174,9 +176,7 @@ impl<'r> Findings<'r> {
         without_rpath: Option<&Object>,
     ) {
         let (reader, shared) = (self.reader, &load_set.shared);
-        let (Some(winner), false) = (process.path_of(Some(index)), reader.target.windows) else {
-            return;
-        };
+        let Some(winner) = process.path_of(Some(index)) else { return };
         let waiting = match without_rpath {
             Some(Object { path: Some(path), binary, via, .. })
                 if binary.name.as_ref() == Some(&shared.name) =>
@@ -231,8 +231,7 @@ impl<'r> Findings<'r> {
                 continue;
             }
             let user = process.path_of(Some(missing.needed_by));
-            let obstacle = process.obstacle_to(&missing.name);
-            let cause = obstacle.as_deref().unwrap_or("the loader will not find it");
+            let cause = missing.obstacle.as_deref().unwrap_or("the loader will not find it");
             let message = format!(
                 "{} needs {name}, but {cause}",
                 user.as_ref().map_or("the program".to_owned(), HostPath::to_string)

@@ -161,6 +161,10 @@ fn other_toolkit(
     Search::new(reader, None).installs().iter().first_of(|(_, toolkit)| {
         let release = toolkit.release.as_ref()?;
         (fits(release) && suffices(reader, &toolkit.root, request)).then_some(())?;
-        Some(format!("use the installed CUDA {release}: set {}={}", Variable::Root, toolkit.root))
+        Some(format!(
+            "use the installed CUDA {release}: set {}={}",
+            Variable::Root,
+            toolkit.root.word()
+        ))
     })
 }

@@ -48,7 +48,8 @@ impl<'r> Value<'r> {
 
     pub(super) fn repair(&self, meant: &HostPath) -> Diagnostic {
         let message = format!("{}={} was read as {meant}", self.variable, printable(self.text));
-        let help = format!("other tools may not understand it; set {}={meant}", self.variable);
+        let help =
+            format!("other tools may not understand it; set {}={}", self.variable, meant.word());
         Diagnostic::note(Code::BadVariable, message, help).at(meant)
     }
 }

@@ -76,8 +76,7 @@ fn first_of(
 
                 let mark = library.row().device_link_mark.filter(|(marked, _)| *marked == name);
                 match usable(reader, &path, Format::Archive) {
-                    Ok((file, _)) if matches!(mark, Some((_, text)) if reader.mentions(&file, text)) =>
-                    {
+                    Ok((file, _)) if mark.is_some_and(|(_, text)| reader.mentions(&file, text)) => {
                         fault = Some(FileFault::of(&path, Flaw::NeedsDeviceLink));
                     }
                     Ok((file, _)) if is_plain(name, "-_") => {

@@ -53,7 +53,10 @@ impl SharedLibrary {
             return Err(FileFault::of(path, Flaw::Stub));
         }
         let naming = LibraryName::owner(path.name()).and_then(|owner| owner.row().plugins);
-        let goes_by_file = matches!(naming, Some((pattern, Naming::File)) if path.name().contains(pattern.trim_end_matches('*')));
+        let goes_by_file = match naming {
+            Some((pattern, Naming::File)) => path.name().contains(pattern.trim_end_matches('*')),
+            _ => false,
+        };
         let name = match &binary.name {
             Some(soname) if !goes_by_file => soname.clone(),
             _ => path.name().to_owned(),
@@ -131,7 +134,9 @@ pub(crate) fn for_release(
     if library.shares_major() {
         prefer(&mut found, &|shared| shared.named_major() == Some(release.major()));
         // A future release may number its libraries anew, and a stray runtime is `mixed-versions`.
-        let is_foreign = |shared: &&SharedLibrary| matches!(shared.named_major(), Some(major) if major != release.major());
+        let is_foreign = |shared: &&SharedLibrary| {
+            shared.named_major().is_some_and(|major| major != release.major())
+        };
         if let Some(foreign) = found.first().filter(is_foreign) {
             if library != RUNTIME && release.major() <= releases::newest().major() {
                 fault = Some(FileFault(foreign.name.clone(), Flaw::OtherMajor));

@@ -58,6 +58,8 @@ pub(crate) struct Object {
 pub(crate) struct Missing {
     pub(crate) name: String,
     pub(crate) needed_by: usize,
+    /// The file that the loader stops at, and what is wrong with it.
+    pub(crate) obstacle: Option<String>,
 }
 
 /// The outcome of looking at one path.
@@ -74,8 +76,8 @@ pub(crate) struct Process<'r> {
     /// In load order; the program is the first.
     pub(crate) objects: Vec<Object>,
     pub(crate) missing: Vec<Missing>,
-    /// Each name whose search ended at a file that cannot load, and what is wrong with that file.
-    obstacles: Vec<(String, String)>,
+    /// What was opened at run time in vain, which does not keep a program from starting.
+    unopened: Vec<Missing>,
     /// How many objects have had their dependencies loaded.
     settled: usize,
 }
@@ -99,13 +101,13 @@ impl<'r> Process<'r> {
             with_variables,
             objects: vec![program],
             missing: Vec::new(),
-            obstacles: Vec::new(),
+            unopened: Vec::new(),
             settled: 0,
         };
         if with_variables && !reader.target.windows {
             for name in reader.variable(&Variable::Preload).unwrap_or_default().split([':', ' ']) {
                 // The loader warns of a preload that is missing, and goes on.
-                process.map(0, name);
+                let _ = process.map(0, name);
             }
         }
         process.settle();
@@ -130,7 +132,7 @@ impl<'r> Process<'r> {
 
     /// `dlopen` or `LoadLibrary`, called by the object `opener`.
     pub(crate) fn open(&mut self, opener: usize, name: &str) -> Option<usize> {
-        let index = self.map(opener, name);
+        let index = self.map(opener, name).map_err(|missing| self.unopened.push(missing)).ok();
         // What is opened inherits the program's DT_RPATH, but not its opener's.
         for new in self.objects.get_mut(self.settled..).unwrap_or_default() {
             new.loaded_by = Some(0);
@@ -171,11 +173,15 @@ impl<'r> Process<'r> {
         })
     }
 
-    /// The file that the loader stopped at when it sought `name`, and what is wrong with it.
+    /// The file that the loader stopped at when it first missed `name`, and what is wrong with it.
     pub(crate) fn obstacle_to(&self, name: &str) -> Option<String> {
-        self.obstacles
+        let is_it = |missing: &&Missing| missing.name == name;
+        self.missing
             .iter()
-            .first_of(|(sought, obstacle)| (sought == name).then(|| obstacle.clone()))
+            .first_that(is_it)
+            .or(self.unopened.iter().first_that(is_it))?
+            .obstacle
+            .clone()
     }
 
     /// The object that a search has returned, if it found one.
@@ -203,19 +209,23 @@ impl<'r> Process<'r> {
             let (binary, needed_by) = (object.binary.clone(), self.settled);
             self.settled += 1;
             for name in &binary.needed {
-                if !is_always_there(name) && self.map(needed_by, name).is_none() {
-                    self.missing.push(Missing { name: name.clone(), needed_by });
+                if is_always_there(name) {
+                    continue;
+                }
+                if let Err(missing) = self.map(needed_by, name) {
+                    self.missing.push(missing);
                 }
             }
         }
     }
 
-    fn map(&mut self, loader: usize, name: &str) -> Option<usize> {
+    fn map(&mut self, loader: usize, name: &str) -> Result<usize, Missing> {
+        let missing = |obstacle| Missing { name: name.to_owned(), needed_by: loader, obstacle };
         if name.is_empty() || self.objects.len() + self.missing.len() > MAX_OBJECTS {
-            return None;
+            return Err(missing(None));
         }
         if let Some(index) = self.loaded(name) {
-            return Some(index);
+            return Ok(index);
         }
         let look = match self.reader.target.windows {
             true => windows::search(self, name),
@@ -223,22 +233,19 @@ impl<'r> Process<'r> {
         };
         let (path, binary, via) = match look {
             Look::Found(path, binary, via) => (path, binary, via),
-            Look::Broken(obstacle) => {
-                self.obstacles.push((name.to_owned(), obstacle));
-                return None;
-            }
-            Look::Nothing => return None,
+            Look::Broken(obstacle) => return Err(missing(Some(obstacle))),
+            Look::Nothing => return Err(missing(None)),
         };
         // The reader keeps one set of facts for each real file.
         for (index, object) in self.objects.iter_mut().enumerate() {
             if Rc::ptr_eq(&object.binary, &binary) {
                 object.names.push(name.to_owned());
-                return Some(index);
+                return Ok(index);
             }
         }
         let names = vec![name.to_owned()];
         self.objects.push(Object { path: Some(path), binary, names, via, loaded_by: Some(loader) });
-        Some(self.objects.len() - 1)
+        Ok(self.objects.len() - 1)
     }
 
     /// A file for another processor is passed over, but a damaged one ends the search.

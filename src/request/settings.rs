@@ -44,9 +44,12 @@ impl Settings {
 
     /// In strict mode, the failure that the warnings amount to.
     pub(crate) fn enforce(&self, diagnostics: &[Diagnostic]) -> Result<(), Error> {
+        if !self.strict {
+            return Ok(());
+        }
         let first =
             diagnostics.iter().position(|diagnostic| diagnostic.severity == Severity::Warning);
-        let (Some(first), true) = (first, self.strict) else { return Ok(()) };
+        let Some(first) = first else { return Ok(()) };
         let mut others = diagnostics.to_vec();
         let mut cause = others.remove(first);
         cause.help += &format!(

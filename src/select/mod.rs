@@ -58,7 +58,7 @@ pub(crate) fn select(
     examined: &mut Vec<HostPath>,
 ) -> Result<Selection, Error> {
     let links = !request.libraries.is_empty() && request.linkage != Linkage::Dlopen;
-    if let (Some(cause), true) = (without_glibc(reader, Code::NotFound), links) {
+    if let Some(cause) = without_glibc(reader, Code::NotFound).filter(|_| links) {
         return Err(Error::caused_by(cause));
     }
     let mut search = Search::new(reader, request.root.as_deref());

@@ -43,7 +43,8 @@ impl Trail {
         for (candidate, reasons) in &self.rejected {
             let (Ok(toolkit), origin) = (&candidate.found, &candidate.origin) else { continue };
             let message = format!("{toolkit} ({origin}) {}; using {chosen}", sentence(reasons));
-            let help = format!("if that is what you want, set {}={}", Variable::Root, chosen.root);
+            let help =
+                format!("if that is what you want, set {}={}", Variable::Root, chosen.root.word());
             // A folder of several toolkits names none of them in particular.
             let unnamed = !origin.is_chosen() || origin.is_binding() || toolkit.is_same(chosen);
             let warning = Diagnostic::warning(Code::PassedOver, message, help);

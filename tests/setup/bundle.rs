@@ -58,6 +58,7 @@ fn one_without_a_run_path_gets_a_launcher_and_what_it_opens_by_name() {
         project.tool(&format!("bundle {order} new")).exits(2).says("would be called app.bin");
         assert!(!project.path("new").exists());
     }
+    project.tool("bundle app c:d").exits(1).says("a path with : or ;");
     start_elsewhere(&project, "app").ok().says("runs 12040, opens 1, gets a b");
     shell(&project, "mv it* a:b && a:b/app").exits(127).says("a path without : or ;");
 }

@@ -208,6 +208,19 @@ fn check_says_when_a_program_has_another_loader() {
 }
 
 #[test]
+fn a_damaged_file_is_blamed_only_where_the_loader_meets_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let tree = folder.path().join("tree");
+    let machine = "format 1\nelf /app/p needs=libB.so needs=libA.so runpath=/app executable\n\
+               elf /app/libA.so soname=libA.so needs=libcublas.so.12 runpath=/bad\n\
+               elf /app/libB.so soname=libB.so needs=libcublas.so.12\n\
+               file /bad/libcublas.so.12 line=x";
+    fs::write(&tree, machine).unwrap();
+    let ran = tool().arg("--snapshot").arg(tree).args(["check", "/app/p"]).run();
+    ran.exits(1).says("libB.so needs libcublas.so.12, but the loader will not find it");
+}
+
+#[test]
 fn a_closed_pipe_is_no_panic() {
     for task in ["list", "verify", "snapshot", "--help"] {
         let (reader, writer) = std::io::pipe().unwrap();

@@ -63,6 +63,18 @@ fn each_usual_failure_is_recognised_once_and_as_nothing_else() {
             "host_config.h:132:2: error: #error -- unsupported GNU version! gcc versions later than 11 are not supported!",
         ),
         ("GPU architecture", "nvcc fatal   : Unsupported gpu architecture 'compute_120'"),
+        ("cannot run nvcc", "Command 'nvcc' not found, but can be installed with:"),
+        ("cannot run nvcc", "zsh: command not found: nvcc"),
+        (
+            "PyTorch has no kernel",
+            "RTX 5090 with CUDA capability sm_120 is not compatible with the current PyTorch installation.",
+        ),
+        (
+            "PyTorch's CUDA 11.8",
+            "The detected CUDA version (12.4) mismatches the version that was used to compile\nPyTorch (11.8).",
+        ),
+        ("Error 2:", "cudaGetDeviceCount returned 2\n-> out of memory\nResult = FAIL"),
+        ("Error 3:", "cudaGetDeviceCount returned 3\n-> initialization error\nResult = FAIL"),
         ("Error 34", "DriverError(CUDA_ERROR_STUB_LIBRARY, \"CUDA driver is a stub library\")"),
         ("Error 35", "cudaGetDeviceCount returned 35"),
         ("Error 35", "CUDA error: CUDA driver version is insufficient for CUDA runtime version"),
@@ -108,6 +120,10 @@ fn other_failures_are_not_taken_for_cudas() {
                ld: skipping incompatible lib32/libcudart.so when searching for -lcudart\n-- Could NOT find NCCL (missing: NCCL_LIBRARY)\n\
                mount: resource busy or unavailable\na.obj : error LNK2038: mismatch detected for 'RuntimeLibrary'\n\
                error: no instance of overloaded function \"atomicAdd\" matches\n argument types are: (int *, int, int)";
+    explain(HEALTHY, log).exits(1).says("Nothing in this log");
+    let log = "cudaGetDeviceCount returned 2 devices\ncuDeviceGetCount -> 1\n\
+               [ RUN      ] Cuda.cudaErrorInvalidValue\n[       OK ] Cuda.cudaErrorInvalidValue (1 ms)\n\
+               Start 1: cudaErrorNoDevice\n1/1 Test #1: cudaErrorNoDevice ....   Passed    0.01 sec";
     explain(HEALTHY, log).exits(1).says("Nothing in this log");
     explain(HEALTHY, "").exits(1).says("Nothing in this log");
 }
@@ -222,6 +238,19 @@ fn named_gpus_are_confirmed_as_the_cause_only_if_none_of_their_code_runs_here() 
         assert_eq!(cause["verdict"], verdict, "{list}");
         assert_eq!(cause["message"].as_str().unwrap().contains("CUDAARCHS"), is_named, "{list}");
     }
+}
+
+#[test]
+fn a_list_that_suits_one_of_two_gpus_is_only_a_possible_cause() {
+    let gpu = |slot, model| {
+        format!("file /proc/driver/nvidia/gpus/{slot}/information line='Model: {model}'\n")
+    };
+    let machine =
+        format!("{HEALTHY}{}{}var CUDA_COMPUTE_CAP 80", gpu(0, "Tesla T4"), gpu(1, "NVIDIA A100"));
+    let failures = failures(&machine, "no kernel image is available for execution on the device");
+    let cause = &failures[0]["causes"][0];
+    assert_eq!(cause["verdict"], "possible");
+    assert_eq!(cause["help"], "rebuild with CUDA_COMPUTE_CAP=75,80, under `cuda-locate run`");
 }
 
 #[test]

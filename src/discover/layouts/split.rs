@@ -21,7 +21,7 @@ pub(in crate::discover) fn toolkit(reader: &Reader, paths: &[HostPath]) -> Optio
         toolkit_at(reader, prefix).is_some_and(|own| own.folders.have_shared(reader, RUNTIME))
     };
     // Two runtimes are two installs, and so alternatives.
-    if prefixes.iter().list_some(|prefix| has_runtime(prefix).then_some(prefix.clone())).len() > 1 {
+    if prefixes.iter().only(|prefix| has_runtime(prefix)).count() > 1 {
         return None;
     }
     // The prefix with the runtime's header makes the best root.

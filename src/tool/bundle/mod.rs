@@ -12,7 +12,7 @@ use contents::Contents;
 
 use super::print;
 use crate::api::Probe;
-use crate::base::{Error, HostPath, Version, printable, quoted};
+use crate::base::{Code, Error, HostPath, Version, printable, quoted};
 use crate::catalog::{Variable, releases};
 use crate::libraries::LibraryName;
 use crate::machine::{Machine, Reader};
@@ -196,6 +196,11 @@ fn write(reader: &Reader, contents: &Contents, folder: &Path) -> Result<Vec<Stri
             _ => {}
         }
         // A launcher does what the rpath cannot.
+        if folder.to_string_lossy().contains([':', ';']) {
+            let message =
+                format!("{name} needs a launcher, which cannot work in a path with : or ;");
+            return Err(Error::new(Code::UnusablePath, printable(&message), "name another folder"));
+        }
         let inner = folder.join(format!("{name}.bin"));
         if inner.exists() {
             return Err(clash(&format!("{name}.bin")));

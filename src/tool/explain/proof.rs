@@ -207,12 +207,13 @@ impl<'c> Case<'c> {
         let list: Vec<String> = built.iter().map(Architecture::in_cmake).collect();
         let wanted: Vec<String> = here.iter().map(u32::to_string).collect();
         let detail = format!("{name} is {}", list.join(";"));
-        let cure =
-            format!("rebuild with {}={}, for the GPU here", Variable::ComputeCap, wanted.join(","));
+        // Most crates read one number alone, and `run` gives them the list in other ways.
+        let how = if here.len() > 1 { ", under `cuda-locate run`" } else { "" };
+        let cure = format!("rebuild with {}={}{how}", Variable::ComputeCap, wanted.join(","));
         if here.iter().all(has_machine_code) {
             Proof::CannotTell
-        } else if here.iter().all(|gpu| has_machine_code(gpu) || has_ptx(gpu)) {
-            // Not every build includes the PTX.
+        } else if here.iter().any(|gpu| has_machine_code(gpu) || has_ptx(gpu)) {
+            // Not every build includes the PTX, and the program may have used only that GPU.
             Proof::Suggests(detail, cure)
         } else {
             Proof::Has(Some(detail), Some(cure))

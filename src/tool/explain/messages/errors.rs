@@ -37,8 +37,8 @@ const HARDWARE: Cause = surely(
 
 #[rustfmt::skip]
 pub(super) const ALL: &[Message] = &[
-    error(2, "GPU memory cannot be allocated", &[r"CUDA_ERROR_OUT_OF_MEMORY|cudaErrorMemoryAllocation|CUDA out of memory", after_cuda!("out of memory")], &[FULL]),
-    error(3, "CUDA is not initialised", &[r"CUDA_ERROR_NOT_INITIALIZED|cudaErrorInitializationError|CUDA driver initialization failed|re-initialize CUDA in forked", after_cuda!("initialization error")],
+    error(2, "GPU memory cannot be allocated", &[r"CUDA_ERROR_OUT_OF_MEMORY|cudaErrorMemoryAllocation|CUDA out of memory|-> out of memory Result = FAIL", after_cuda!("out of memory")], &[FULL]),
+    error(3, "CUDA is not initialised", &[r"CUDA_ERROR_NOT_INITIALIZED|cudaErrorInitializationError|CUDA driver initialization failed|re-initialize CUDA in forked|-> initialization error Result = FAIL", after_cuda!("initialization error")],
         &[MISMATCH, maybe("the program forked after it had used CUDA, or calls the driver before cuInit", "start workers by spawning, not by forking"), WEDGED]),
     error(34, "the driver is a stub", &[r"CUDA_ERROR_STUB_LIBRARY|cudaErrorStubLibrary|driver is a stub library"], &[STUB]),
     error(35, "the driver is insufficient: too old, or absent", &[r"cudaErrorInsufficientDriver|driver version is insufficient for CUDA runtime|NVIDIA driver on your system is too old"],
@@ -53,7 +53,7 @@ pub(super) const ALL: &[Message] = &[
     error(102, "the virtual GPU has no licence", &[r"DEVICE_NOT_LICENSED|cudaErrorDeviceNotLicensed|valid Grid license"], &[surely("the vGPU's licence is missing or has expired", "`nvidia-smi -q` shows its state")]),
     error(200, "the kernel's image is invalid", &[r"CUDA_ERROR_INVALID_(?:IMAGE|SOURCE)|cudaErrorInvalid(?:KernelImage|Source)|device kernel image is invalid"], &[OTHER_GPUS, OLD_DRIVER, NEWER_BUILD]),
     error(209, "the kernel has no code for this GPU", &[r"CUDA_ERROR_NO_BINARY_FOR_GPU|value: NoBinaryForGpu|cudaErrorNoKernelImageForDevice|no kernel image is available",
-        r"no device code compatible with CUDA arch|sm_(?P<gpu>\d+) is not compatible with the current PyTorch"], &[OTHER_GPUS, GPU_DROPPED]),
+        r"no device code compatible with CUDA arch"], &[OTHER_GPUS, GPU_DROPPED]),
     error(214, "GPU memory is corrupt", &[r"ECC_UNCORRECTABLE|cudaErrorECCUncorrectable|uncorrectable ECC error"], &[HARDWARE]),
     error(217, "the GPUs cannot reach each other's memory", &[r"PEER_ACCESS_UNSUPPORTED|cudaErrorPeerAccessUnsupported|peer access is not supported"],
         &[surely("these GPUs, or the board, have no peer-to-peer access", "turn it off in the program; for NCCL, set NCCL_P2P_DISABLE=1")]),

@@ -42,7 +42,11 @@ pub(super) const ALL: &[Message] = &[
         &[OLD_DRIVER, maybe("the network interface, shared memory or peer-to-peer access fails it", "NCCL_DEBUG=INFO prints the cause")]).role(Role::Vague),
 
     message("The program was built without CUDA", &[r"has not been built with cuda support|NotCompiledWithCudaSupport|not compiled with CUDA enabled|was not enabled in this build[^\n]{0,40}CUDA"],
-        &[surely("its CUDA feature was off, or it has the CPU build of its library", "turn the feature on, as in `cuda-locate run -- cargo build --features cuda`")]),
+        &[surely("its CUDA feature was off, or it has the CPU build of its library", "turn the feature on, as in `cuda-locate run -- cargo build --features cuda`; for PyTorch, install its CUDA build")]),
+    message("PyTorch has no kernel image for {gpu}", &[r"sm_(?P<gpu>\d+) is not compatible with the current PyTorch"],
+        &[surely("this build of PyTorch or libtorch is for other GPU architectures, whatever toolkit is installed", "install a build of it for {toolkits}")]),
+    message("nvcc is of another major than PyTorch's CUDA {version}", &[r"mismatches the version that was used to compile PyTorch \((?P<version>[\d.]+)\)"],
+        &[surely("an extension must be compiled with the CUDA major that PyTorch was", "`cuda-locate install --nvcc --cuda {version}`, then put `cuda-locate run --cuda {version} --` before the command")]),
     message("libtorch has no CUDA operators", &[r#"Could not run "aten::\S+ with arguments from the "CUDA" backend|without ATen_cuda library"#],
         &[maybe("the linker dropped libtorch_cuda, which no code names", "link the program with `-Wl,--no-as-needed -ltorch_cuda`"), maybe("it is libtorch's CPU build", "set LIBTORCH to a CUDA build")]),
     message("ONNX Runtime cannot load its CUDA provider", &[
