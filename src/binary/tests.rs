@@ -6,6 +6,7 @@ use std::io::Read;
 
 use fastrand::Rng;
 
+use super::abi;
 use super::read::{self, Input, LoaderCache, constructor_patches, exports};
 use crate::api::Probe;
 use crate::base::HostPath;
@@ -22,8 +23,12 @@ cached libcudart.so.12 /usr/lib/libcudart.so.12
 cached libcuda.so.1 /usr/lib/libcuda.so.1";
 
 fn sample(path: &str) -> Vec<u8> {
+    file_in(SAMPLES, path)
+}
+
+fn file_in(tree: &str, path: &str) -> Vec<u8> {
     let mut bytes = Vec::new();
-    let machine = Tree::parse(SAMPLES).unwrap().machine();
+    let machine = Tree::parse(tree).unwrap().machine();
     machine.disk.open(&HostPath::unix(path)).unwrap().read_to_end(&mut bytes).unwrap();
     bytes
 }
@@ -144,6 +149,25 @@ fn the_facts_that_were_written_are_read_back() {
         (import.name.unwrap(), import.processor),
         ("cudnn_with_a_long_name64_9.dll".into(), Some("x86_64"))
     );
+}
+
+#[test]
+fn every_kind_of_name_counts_towards_the_limit() {
+    let is_read = |count: usize, tag: u64| {
+        let needs: String = (0..count).map(|index| format!(" needs=lib{index}.so")).collect();
+        let mut bytes = file_in(&format!("format 1\nelf /elf{needs}"), "/elf");
+        let section = read::dynamic_section(&mut Input::from_bytes(bytes.clone())).unwrap();
+        for (index, (old, _)) in section.entries.iter().enumerate() {
+            if *old == abi::DT_NEEDED {
+                let at = section.offset as usize + 16 * index;
+                bytes[at..at + 8].copy_from_slice(&tag.to_le_bytes());
+            }
+        }
+        reads(bytes)
+    };
+    for tag in [abi::DT_NEEDED, abi::DT_SONAME, abi::DT_RPATH, abi::DT_RUNPATH] {
+        assert_eq!((is_read(1024, tag), is_read(1025, tag)), (true, false), "{tag}");
+    }
 }
 
 #[test]

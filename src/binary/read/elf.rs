@@ -1,6 +1,6 @@
 //! Little-endian ELF shared objects and programs. Most fields lie at a multiple of the address size.
 
-use super::{Binary, Export, Input, MAX_NEEDED, MAX_STRING, MAX_TABLE, add_export, number, string};
+use super::{Binary, Export, Input, MAX_NAMES, MAX_STRING, MAX_TABLE, add_export, number, string};
 use crate::base::{Loops, Processor};
 use crate::binary::abi;
 
@@ -120,8 +120,10 @@ pub(super) fn read(input: &mut Input) -> Option<Binary> {
                 (at >= address && at - address < *size).then(|| offset + (at - address))
             })
         });
+    let mut names_left = MAX_NAMES;
     for &(tag, value) in &entries {
         let mut text = || {
+            names_left = names_left.checked_sub(1)?;
             let offset = strings?.checked_add(value)?;
             match input.name(offset) {
                 None if matches!(tag, abi::DT_RPATH | abi::DT_RUNPATH) => {
@@ -132,7 +134,6 @@ pub(super) fn read(input: &mut Input) -> Option<Binary> {
         };
         match tag {
             abi::DT_FLAGS_1 => binary.skips_default_folders = value & abi::DF_1_NODEFLIB != 0,
-            abi::DT_NEEDED if binary.needed.len() >= MAX_NEEDED => return None,
             abi::DT_NEEDED => binary.needed.push(text()?),
             abi::DT_SONAME => binary.name = Some(text()?),
             abi::DT_RPATH => binary.rpath = Some(text()?),

@@ -18,8 +18,8 @@ use super::{Binary, Export, Format};
 
 /// The most bytes in one table. cuBLASLt's symbols, the largest, take under 1 MB.
 const MAX_TABLE: u64 = 32 << 20;
-/// The most libraries that one file may name, and the longest name or run path.
-const MAX_NEEDED: usize = 1024;
+/// The most libraries and run paths that one file may name, and the longest of them.
+const MAX_NAMES: usize = 1024;
 const MAX_STRING: u64 = 64 << 10;
 const BLOCK: u64 = 4096;
 

@@ -1,6 +1,6 @@
 //! Windows programs and DLLs.
 
-use super::{Binary, Export, Format, Input, MAX_NEEDED, MAX_TABLE, add_export, number};
+use super::{Binary, Export, Format, Input, MAX_NAMES, MAX_TABLE, add_export, number};
 use crate::base::{Loops, Processor, Version};
 
 const EXPORTS: usize = 0;
@@ -71,7 +71,7 @@ pub(super) fn read(input: &mut Input) -> Option<Binary> {
         binary.strings = start..start + number(section, 16, 4)?;
     }
     if let Some((offset, _)) = image.directory(IMPORTS) {
-        for descriptor in input.up_to(offset, 20 * MAX_NEEDED as u64).chunks(20) {
+        for descriptor in input.up_to(offset, 20 * MAX_NAMES as u64).chunks(20) {
             match number(descriptor, 12, 4)? {
                 0 => break,
                 name => binary.needed.push(input.name(image.offset(name)?)?),
@@ -79,7 +79,7 @@ pub(super) fn read(input: &mut Input) -> Option<Binary> {
         }
     }
     if let Some((offset, _)) = image.directory(DELAYED_IMPORTS) {
-        for descriptor in input.up_to(offset, 32 * MAX_NEEDED as u64).chunks(32) {
+        for descriptor in input.up_to(offset, 32 * MAX_NAMES as u64).chunks(32) {
             match number(descriptor, 4, 4).and_then(|name| input.name(image.offset(name)?)) {
                 Some(name) => binary.delayed.push(name),
                 None => break,
