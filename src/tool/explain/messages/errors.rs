@@ -3,17 +3,29 @@
 use super::super::causes::*;
 use super::{Message, Role, message};
 
+const MOST_GPUS: u32 = 16;
+/// The rest of a function's name that does not end in `unt`.
+const NOT_A_COUNT: &str = r"\w*(?:[^\Wt]|[^\Wn]t|[^\Wu]nt)";
+
 /// A bare number counts only after a word of CUDA's on its line.
 pub(super) fn by_number(number: u32) -> String {
     let named = r"\b(?i:cuda(?: runtime| driver)?(?: api)?(?: call)? (?:error|failure|failed with error|initialization failure with error))|cudaError(?:_t)?\b|CUresult\b";
-    let called = r"\bcu(?:da)?[A-Z][a-z]\w+(?:\([^\n()]{0,40}\))?[.:,]?(?:\x20[a-z]+){0,3}?\x20(?i:error|returned|status|result|failed(?: with)?|->)";
+    let call = |name: &str, verb: &str| {
+        format!(
+            r"\bcu(?:da)?[A-Z][a-z]{name}(?:\([^\n()]{{0,40}}\))?[.:,]?(?:\x20[a-z]+){{0,3}}?\x20(?i:{verb})"
+        )
+    };
+    // What `cudaGetDeviceCount` "returned" is more likely the count than an error, if it is that small.
+    let answers = if number <= MOST_GPUS { NOT_A_COUNT } else { r"\w+" };
+    let called =
+        call(r"\w+", "error|status|failed(?: with)?") + "|" + &call(answers, "returned|result|->");
     format!(r"(?:{named}|{called})(?i: code)?[\x20:=(\#]{{1,3}}{number}(?:[^\w.%]|\.\s|\.?$)")
 }
 
 /// So does a text that other programs print too.
 macro_rules! after_cuda {
     ($text:literal) => {
-        concat!(r"\b(?:(?i:cuda(?: runtime| driver)? (?:error|failure)|initialize CUDA)|cu(?:da)?[A-Z][a-z]\w+(?:\(\))? (?:failed|returned))[\x20:=(),'\d]{1,12}", $text)
+        concat!(r"\b(?:(?i:cuda(?: runtime| driver)? (?:error|failure)|initialize CUDA)|cu(?:da)?[A-Z][a-z]\w+(?:\(\))? (?:failed|returned))[\x20:=(),'\d]{1,12}(?:\s*->\x20)?", $text)
     };
 }
 
@@ -37,8 +49,8 @@ const HARDWARE: Cause = surely(
 
 #[rustfmt::skip]
 pub(super) const ALL: &[Message] = &[
-    error(2, "GPU memory cannot be allocated", &[r"CUDA_ERROR_OUT_OF_MEMORY|cudaErrorMemoryAllocation|CUDA out of memory|-> out of memory Result = FAIL", after_cuda!("out of memory")], &[FULL]),
-    error(3, "CUDA is not initialised", &[r"CUDA_ERROR_NOT_INITIALIZED|cudaErrorInitializationError|CUDA driver initialization failed|re-initialize CUDA in forked|-> initialization error Result = FAIL", after_cuda!("initialization error")],
+    error(2, "GPU memory cannot be allocated", &[r"CUDA_ERROR_OUT_OF_MEMORY|cudaErrorMemoryAllocation|CUDA out of memory", after_cuda!("out of memory")], &[FULL]),
+    error(3, "CUDA is not initialised", &[r"CUDA_ERROR_NOT_INITIALIZED|cudaErrorInitializationError|CUDA driver initialization failed|re-initialize CUDA in forked", after_cuda!("initialization error")],
         &[MISMATCH, maybe("the program forked after it had used CUDA, or calls the driver before cuInit", "start workers by spawning, not by forking"), WEDGED]),
     error(34, "the driver is a stub", &[r"CUDA_ERROR_STUB_LIBRARY|cudaErrorStubLibrary|driver is a stub library"], &[STUB]),
     error(35, "the driver is insufficient: too old, or absent", &[r"cudaErrorInsufficientDriver|driver version is insufficient for CUDA runtime|NVIDIA driver on your system is too old"],

@@ -43,8 +43,6 @@ pub(super) const HARMLESS: &str = concat!(
     r"^\s*(?:\d+\s*\||//|\#define|case\s|pub\s|[-+]\s+(?:pub|if|let)\s)|\bnever (?:used|constructed)|should have an? (?:upper|snake)",
     r"|(?:\.\.\.\s(?:ok|ignored)|PASSED)\b|\w\s=>\s[^n]|is deprecated|NCCL\sINFO\s",
     r"|\[\s+(?:RUN|OK|SKIPPED)\s+\]|^\s*Start\s+\d+:\s|\.\.\.\s+Passed\b",
-    // So small a number is more likely the count than an error.
-    r"|Count(?:\([^()]*\))?:?\s(?:returned|->)\s(?:\d|1[0-6])\b"
 );
 
 /// CMake notes in this way what a project can do without, so it counts only near [`FATAL`].
