@@ -6,9 +6,10 @@ use super::causes::{Cause, Evidence};
 use super::proof::{Case, Proof};
 use super::scan::Sighting;
 use crate::api::{Cuda, Probe};
-use crate::base::Error;
+use crate::base::{Diagnostic, Error};
 use crate::catalog::{Library, Variable};
-use crate::machine::Machine;
+use crate::check;
+use crate::machine::{Machine, Reader};
 
 pub(super) struct Explanation {
     pub(super) line: usize,
@@ -41,6 +42,8 @@ pub(super) struct Judge {
     pub(super) probe: Probe,
     pub(super) is_under_run: bool,
     found: OnceCell<Outcome>,
+    found_with_nvcc: OnceCell<Outcome>,
+    driver_faults: OnceCell<Option<Vec<Diagnostic>>>,
     gpus: OnceCell<Vec<u32>>,
 }
 
@@ -53,7 +56,15 @@ impl Judge {
             .iter()
             .fold(probe.clone().on(machine.clone()), |all, library| all.optional_library(*library));
         probe.request.seeks_everywhere = true;
-        Self { machine, probe, is_under_run, found: OnceCell::new(), gpus: OnceCell::new() }
+        Self {
+            machine,
+            probe,
+            is_under_run,
+            found: OnceCell::new(),
+            found_with_nvcc: OnceCell::new(),
+            driver_faults: OnceCell::new(),
+            gpus: OnceCell::new(),
+        }
     }
 
     pub(super) fn explain(&self, sightings: &[Sighting]) -> Vec<Explanation> {
@@ -77,6 +88,17 @@ impl Judge {
 
     pub(super) fn found(&self) -> &Outcome {
         self.found.get_or_init(|| self.probe.locate())
+    }
+
+    pub(super) fn found_with_nvcc(&self) -> &Outcome {
+        self.found_with_nvcc.get_or_init(|| self.probe.clone().require_nvcc().locate())
+    }
+
+    /// `None` if there is no driver.
+    pub(super) fn driver_faults(&self) -> Option<&[Diagnostic]> {
+        self.driver_faults
+            .get_or_init(|| check::driver_faults(&Reader::new(&self.machine)))
+            .as_deref()
     }
 
     pub(super) fn gpus(&self) -> &[u32] {

@@ -8,7 +8,6 @@ use super::judge::{Judge, Outcome};
 use crate::api::{Cuda, Probe};
 use crate::base::{Code, Diagnostic, Severity};
 use crate::catalog::{AnyLibrary, Library, RUNTIME, Variable};
-use crate::check;
 use crate::discover::first_on_path;
 use crate::libraries::LibraryName;
 use crate::machine::{Machine, Reader};
@@ -55,31 +54,27 @@ impl<'c> Case<'c> {
         Probe { request: self.clues.request(), ..Probe::new() }
     }
 
-    fn with_nvcc(&self) -> Probe {
-        self.judge.probe.clone().require_nvcc()
-    }
-
     pub(super) fn proof(&self, evidence: &Evidence) -> Proof {
         let (reader, clues) = (&Reader::new(&self.judge.machine), self.clues);
-        let driver = || check::driver_faults(reader);
+        let driver = || self.judge.driver_faults();
         match evidence {
             Evidence::None => Proof::CannotTell,
             Evidence::InTheMessage => Proof::of(true),
             Evidence::Loading(code) => finding(self.judge.found(), *code, clues.library),
             Evidence::Finding(code) => finding(self.judge.found(), *code, None),
-            Evidence::Compiling(code) => finding(&self.with_nvcc().locate(), *code, None),
+            Evidence::Compiling(code) => finding(self.judge.found_with_nvcc(), *code, None),
             Evidence::Age(_) if driver().is_none() => Proof::CannotTell,
             Evidence::Age(code) => finding(self.judge.found(), *code, None),
             Evidence::Driver(code) => match (finding(self.judge.found(), *code, None), driver()) {
                 (has @ Proof::Has(..), _) => has,
-                (_, Some(faults)) => among(&faults, *code, None),
+                (_, Some(faults)) => among(faults, *code, None),
                 (_, None) => Proof::CannotTell,
             },
             Evidence::NoDriver => Proof::of(driver().is_none()),
             Evidence::NoGpu => Proof::of(driver().is_none() && self.judge.gpus().is_empty()),
             Evidence::GpusHidden => Proof::of(self.judge.machine.hides_gpus()),
             Evidence::GpuUnsupported => {
-                let mut probe = self.with_nvcc();
+                let mut probe = self.judge.probe.clone().require_nvcc();
                 probe.request.gpus = clues.gpu.map(|gpu| (NamedBy::Log, gpu.to_string()));
                 match finding(&probe.locate(), Code::UnsupportedGpu, None) {
                     Proof::Lacks if clues.gpu.is_none() && self.judge.gpus().is_empty() => {
@@ -89,12 +84,15 @@ impl<'c> Case<'c> {
                 }
             }
             Evidence::BuiltForOtherGpus => self.other_gpus(),
-            Evidence::NvccMissing => absence(&self.with_nvcc().locate()),
+            Evidence::NvccMissing => absence(self.judge.found_with_nvcc()),
             Evidence::NvccOffPath if self.judge.is_under_run => Proof::Lacks,
-            Evidence::NvccOffPath => match self.with_nvcc().locate() {
+            Evidence::NvccOffPath => match self.judge.found_with_nvcc() {
                 Ok(_) if !first_on_path(reader).is_empty() => Proof::CannotTell,
                 outcome => Proof::seen(
-                    outcome.ok().and_then(|cuda| Some(format!("it is {}", cuda.nvcc()?.display()))),
+                    outcome
+                        .as_ref()
+                        .ok()
+                        .and_then(|cuda| Some(format!("it is {}", cuda.nvcc()?.display()))),
                 ),
             },
             Evidence::LinuxOnly if reader.target.windows => Proof::of(true),
