@@ -115,16 +115,11 @@ fn order(
     {
         return Err(Obstacle::Version);
     }
-    if let (Some(driver), Some(needed)) = (hardware.driver.clone(), releases::driver_floor(release))
-    {
-        if releases::is_below(&driver, &needed, reader.host.windows) {
-            return Err(Obstacle::Driver { driver });
-        }
+    if let Some((driver, _)) = hardware.old_driver(release, reader.host.windows) {
+        return Err(Obstacle::Driver { driver });
     }
-    if let Some(gpu) =
-        hardware.gpus.iter().first_that(|gpu| !releases::can_target(release, **gpu, false))
-    {
-        return Err(Obstacle::Gpu { gpu: *gpu, driver: hardware.driver.clone() });
+    if let Some(gpu) = hardware.unsupported_gpu(release) {
+        return Err(Obstacle::Gpu { gpu, driver: hardware.driver.clone() });
     }
     let packages = packages::of_request(reader, request, &hardware.gpus, release, source, &[])?;
     // conda brings a compiler of its own.

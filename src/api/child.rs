@@ -15,9 +15,13 @@ impl Cuda {
     /// Arguments for bindgen's `clang_args`, or for any C compiler.
     #[inline]
     pub fn bindgen_args(&self) -> Vec<String> {
-        // Naming the system's own folder would move it ahead of the C++ library's.
-        let own = self.include_dirs.iter().only(|folder| *folder != Path::new(system::INCLUDE));
-        own.list_of(|folder| format!("-I{}", text(folder)))
+        self.named_include_dirs().list_of(|folder| format!("-I{}", text(folder)))
+    }
+
+    /// Naming the system's own folder would move it ahead of the C++ library's.
+    #[inline]
+    pub(crate) fn named_include_dirs(&self) -> impl Iterator<Item = &PathBuf> {
+        self.include_dirs.iter().only(|folder| *folder != Path::new(system::INCLUDE))
     }
 
     /// The cache entries that name the install's own files.

@@ -58,10 +58,10 @@ pub(super) fn dropped(
 ) -> Option<Diagnostic> {
     let (add_on, version) = (chosen.library.add_on()?, chosen.version.as_ref()?);
     let ((major, minor), oldest) = add_on.gpu_floor?;
-    if version.release() < (major, minor) {
-        return None;
-    }
-    let gpu = *gpus::known_by_model(reader).0.iter().first_that(|gpu| **gpu < oldest)?;
+    let gpu = *gpus::known_by_model(reader)
+        .0
+        .iter()
+        .first_that(|gpu| add_on.has_dropped(version, **gpu))?;
     let message = format!(
         "{} {version} needs sm_{oldest} or newer, but this machine's GPU is sm_{gpu}",
         add_on.title

@@ -19,7 +19,7 @@ pub(super) fn of_toolkit(reader: &Reader, toolkit: &Toolkit) -> Option<Version> 
 /// The header that tells the release, and the release.
 pub(crate) fn header_release(reader: &Reader, folders: &Folders) -> Option<(HostPath, Version)> {
     for &(header, name) in &RELEASE_MACROS {
-        if let Some(path) = folders.with_header(reader, header).map(|folder| folder.join(header)) {
+        if let Some(path) = reader.first_file(&folders.include, header) {
             if let Some(code) = reader.macro_value(&path, name).filter(|code| *code >= 1000) {
                 return Some((path, Version::of(&[code / 1000, code % 1000 / 10])));
             }

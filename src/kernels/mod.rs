@@ -24,7 +24,6 @@ use session::Session;
 
 use crate::api::Cuda;
 use crate::base::{Error, List, Loops};
-use crate::catalog::system;
 use crate::machine::Reader;
 use crate::output::{Cargo, script};
 
@@ -41,10 +40,7 @@ impl Cuda {
     /// Has a `cc::Build` find CUDA's headers, for C or C++ that calls it. Call [`link`](Self::link)
     /// after compiling.
     pub fn configure_cc<'b>(&self, build: &'b mut cc::Build) -> &'b mut cc::Build {
-        // Naming the system's own folder would move it ahead of the C++ library's.
-        build.includes(
-            self.include_dirs().iter().only(|folder| *folder != Path::new(system::INCLUDE)),
-        )
+        build.includes(self.named_include_dirs())
     }
 
     /// Starts a build of kernels with this toolkit's nvcc.

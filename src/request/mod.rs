@@ -11,7 +11,7 @@ use settings::Lookup;
 pub(crate) use settings::{Settings, switch};
 
 use crate::base::{Error, List, Loops, Requirement, Version, after_space, enumerate, unquoted};
-use crate::catalog::AnyLibrary;
+use crate::catalog::{AnyLibrary, releases};
 
 /// How the program gets at the libraries.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -102,6 +102,22 @@ impl Wanted {
 pub(crate) struct Hardware {
     pub(crate) driver: Option<Version>,
     pub(crate) gpus: Vec<u32>,
+}
+
+impl Hardware {
+    /// The driver and the one that `release` needs, if it is older than that.
+    pub(crate) fn old_driver(
+        &self,
+        release: &Version,
+        windows: bool,
+    ) -> Option<(Version, Version)> {
+        let (driver, needed) = (self.driver.clone()?, releases::driver_floor(release)?);
+        releases::is_below(&driver, &needed, windows).then_some((driver, needed))
+    }
+
+    pub(crate) fn unsupported_gpu(&self, release: &Version) -> Option<u32> {
+        self.gpus.iter().first_that(|gpu| !releases::can_target(release, **gpu, false)).copied()
+    }
 }
 
 #[derive(Clone, Default)]

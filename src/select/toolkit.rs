@@ -7,7 +7,7 @@ use super::input::{LinkInput, driver_input, shared_input, static_input};
 use super::rejection::Rejection;
 use super::{Chosen, Selection};
 use crate::base::{Code, Diagnostic, HostPath, List, Loops, Version, joined, push_new};
-use crate::catalog::{AnyLibrary, Kind, SUPPORT_HEADERS, Variable, releases};
+use crate::catalog::{AnyLibrary, Kind, SUPPORT_HEADERS, Variable};
 use crate::discover::layouts::prefix;
 use crate::discover::{Candidate, Toolkit};
 use crate::libraries::{Folders, LoadSet, named_version, shared};
@@ -85,15 +85,11 @@ pub(super) fn evaluate(
 
 fn misfits(reader: &Reader, hardware: &Hardware, release: &Version) -> Vec<Rejection> {
     let mut faults = Vec::new();
-    if let (Some(driver), Some(needed)) = (hardware.driver.clone(), releases::driver_floor(release))
-    {
-        if releases::is_below(&driver, &needed, reader.host.windows) {
-            faults.push(Rejection::DriverTooOld { driver, needed });
-        }
+    if let Some((driver, needed)) = hardware.old_driver(release, reader.host.windows) {
+        faults.push(Rejection::DriverTooOld { driver, needed });
     }
-    let gpu = hardware.gpus.iter().first_that(|gpu| !releases::can_target(release, **gpu, false));
-    if let Some(gpu) = gpu {
-        faults.push(Rejection::UnsupportedGpu(*gpu));
+    if let Some(gpu) = hardware.unsupported_gpu(release) {
+        faults.push(Rejection::UnsupportedGpu(gpu));
     }
     faults
 }
