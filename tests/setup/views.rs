@@ -99,6 +99,8 @@ fn a_data_folder_with_a_space_works_and_one_that_would_be_misread_is_refused() {
     project.start().ok();
     project.write("c.c", "int cudart_release(void); int main(void) { return !cudart_release(); }");
     project.tool("run -- make c LDLIBS=-lcudart").ok();
+    let redirecting = project.path(".a>b|c*");
+    project.set("XDG_DATA_HOME", redirecting).tool("run -- make -B c LDLIBS=-lcudart").ok();
     project.set("XDG_DATA_HOME", odd).tool("run -- true").exits(1).says("set XDG_DATA_HOME");
     project.tool("env").ok().says(".cuda'").says("naming the install itself");
 }

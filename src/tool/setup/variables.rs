@@ -137,9 +137,11 @@ impl Setup {
         let search = self.link_folders().map(|folder| format!("-L{folder}"));
         let options =
             self.run_path_options().into_iter().flat_map(|option| ["-Xlinker".to_owned(), option]);
-        let word = |word: String| {
-            if word.contains([' ', '(', ')', '&', '#']) { quoted(&word, false) } else { word }
-        };
+        // A `configure` script takes quotes for part of the name, so only what a shell would change has them.
+        let is_special =
+            |c: char| c.is_ascii() && !c.is_alphanumeric() && !"-_./=:+@%~".contains(c);
+        let word =
+            |word: String| if word.contains(is_special) { quoted(&word, false) } else { word };
         let flags: Vec<String> = search.into_iter().chain(options).map(word).collect();
         vec![
             (Variable::LinkerFlags, Change::Prepend(flags.join(" "), ' ')),
