@@ -129,6 +129,7 @@ pub fn probe() -> Result<Cuda, Error> {
 /// cuda_locate::rpath()?;
 /// # Ok::<(), cuda_locate::Error>(())
 /// ```
+#[inline]
 pub fn rpath() -> Result<(), Error> {
     Probe::new().rpath()
 }

@@ -22,6 +22,7 @@ impl Cuda {
     /// cuda.link()?;
     /// # Ok::<(), cuda_locate::Error>(())
     /// ```
+    #[inline]
     pub fn link(&self) -> Result<(), Error> {
         let (reader, _turn) = (Reader::new(&self.machine), script::turn());
         let cargo = Cargo::of(&reader)?;
@@ -39,6 +40,7 @@ impl Cuda {
     ///
     /// GNU ld takes from a library only what precedes it, so call this after `cc::Build::compile`.
     /// Kernels do it by themselves.
+    #[inline]
     pub fn link_again(&self) -> Result<(), Error> {
         if !self.is_linked() {
             return Err(Error::bad_request(

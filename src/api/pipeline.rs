@@ -115,6 +115,7 @@ impl<'r> Run<'r> {
         Ok(cuda)
     }
 
+    #[inline]
     pub(crate) fn locate_and_watch(&mut self) -> Result<Cuda, Error> {
         let cuda = self.locate();
         if let Some(cargo) = Cargo::of_script(self.reader) {
@@ -151,6 +152,7 @@ impl<'r> Run<'r> {
         Ok(cuda)
     }
 
+    #[inline]
     pub(crate) fn link_if_found(&mut self) -> Result<Option<Cuda>, Error> {
         match self.link() {
             Err(error) if error.code() == Code::NotFound && !self.is_bound() => {
@@ -178,6 +180,7 @@ impl<'r> Run<'r> {
     }
 
     /// With no library in the request, serves every library that the toolkit and its add-ons have.
+    #[inline]
     pub(crate) fn rpath_only(&mut self) -> Result<(), Error> {
         let (reader, cargo) = (self.reader, Cargo::of(self.reader)?);
         let (mut folders, mut is_inherited, _turn) = (Vec::new(), false, script::turn());

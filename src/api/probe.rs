@@ -173,6 +173,7 @@ impl Probe {
     /// In a build script it has Cargo rerun the script when the result may change, or when a file of
     /// the package does; only a new file in the package's top folder goes unnoticed. Anywhere else it
     /// prints nothing.
+    #[inline]
     pub fn locate(&self) -> Result<Cuda, Error> {
         self.run(&|run| run.locate_and_watch())
     }
@@ -188,11 +189,13 @@ impl Probe {
     /// As [`probe`](Self::probe), for a crate with a CPU fallback: `None` if nothing meets the
     /// request. The crate can test with `#[cfg(cuda_found)]`. A root that was named and falls
     /// short is still an error. `CUDA_LOCATE_DISABLE=1` always gives `None`.
+    #[inline]
     pub fn probe_optional(&self) -> Result<Option<Cuda>, Error> {
         self.run(&|run| run.link_if_found())
     }
 
     /// Emits only the rpath that this request would get. See [`rpath()`](crate::rpath()).
+    #[inline]
     pub fn rpath(&self) -> Result<(), Error> {
         self.run(&|run| run.rpath_only())
     }

@@ -27,6 +27,7 @@ impl Compiled {
     /// Writes a Rust module beside the files, with a constant for each: `add.cu` gives `ADD`, a
     /// `&str` for PTX and a `&[u8]` otherwise. Include it with
     /// `include!(concat!(env!("OUT_DIR"), "/ptx.rs"))`.
+    #[inline]
     pub fn write_module(&self, file_name: &str) -> Result<(), Error> {
         if Path::new(file_name).file_name().is_none_or(|name| name != file_name) {
             return Err(Error::bad_request(

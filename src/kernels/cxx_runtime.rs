@@ -22,6 +22,7 @@ const ANSWER_TIME: Duration = Duration::from_secs(20);
 const SHARED: &str = "libstdc++.so";
 const ARCHIVE: &str = "libstdc++.a";
 
+#[inline]
 pub(crate) fn link(runtime: &CxxRuntime, cargo: &Cargo) -> Result<(), Error> {
     let folder = cargo.out_dir.join(OutFolder::Kernels.path());
     files::create_folder(&folder)?;
@@ -70,6 +71,7 @@ impl CxxRuntime {
 }
 
 /// `folder` keeps the compiler's answer.
+#[inline]
 pub(crate) fn examine(
     reader: &Reader,
     compiler: Option<&HostPath>,

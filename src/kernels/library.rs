@@ -11,6 +11,7 @@ use crate::catalog::{DEVICE_RUNTIME, RUNTIME, Variable};
 use crate::link::{Directive, LinkKind, OutFolder};
 use crate::output::{Cargo, files, script};
 
+#[inline]
 pub(super) fn build(session: &mut Session, name: &str) -> Result<(), Error> {
     let (reader, kernels, cuda) = (session.reader, session.kernels, session.kernels.cuda);
     let cargo = Cargo::of(reader)?;

@@ -39,6 +39,7 @@ enum Output {
 impl Cuda {
     /// Has a `cc::Build` find CUDA's headers, for C or C++ that calls it. Call [`link`](Self::link)
     /// after compiling.
+    #[inline]
     pub fn configure_cc<'b>(&self, build: &'b mut cc::Build) -> &'b mut cc::Build {
         build.includes(self.named_include_dirs())
     }
@@ -185,6 +186,7 @@ impl Kernels<'_> {
     }
 
     /// The compute capabilities that the build will be for, oldest first.
+    #[inline]
     pub fn capabilities(&self) -> Result<Vec<u32>, Error> {
         let reader = Reader::new(&self.cuda.machine);
         let chosen = architectures::choose(&reader, self, None, &mut Vec::new());
@@ -195,6 +197,7 @@ impl Kernels<'_> {
     }
 
     /// Builds the static library `name` and links it. The probe must have asked for cudart.
+    #[inline]
     pub fn compile(&self, name: &str) -> Result<(), Error> {
         self.build(&|session| library::build(session, name))
     }

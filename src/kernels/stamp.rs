@@ -1,6 +1,6 @@
 //! Remembers what an output was made from, so that only what has changed is compiled again.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::fs;
 use std::hash::{DefaultHasher, Hasher};
 use std::path::{Component, Path, PathBuf};
@@ -46,7 +46,8 @@ pub(super) struct Stamps<'s> {
     search_path: Vec<PathBuf>,
     /// Such files are many and seldom rewritten, so they are known by size and time alone.
     is_installed: &'s dyn Fn(&Path) -> bool,
-    unchanged: HashSet<String, ByPath>,
+    /// The lines that have been checked. A set would be a second table type to compile.
+    unchanged: HashMap<String, String, ByPath>,
     /// By `STATE PATH`: the lines for that input.
     described: HashMap<String, String, ByPath>,
     pub(super) files: Vec<PathBuf>,
@@ -58,7 +59,7 @@ impl<'s> Stamps<'s> {
         Self {
             search_path,
             is_installed,
-            unchanged: HashSet::default(),
+            unchanged: HashMap::default(),
             described: HashMap::default(),
             files: Vec::new(),
             absent: Vec::new(),
@@ -73,7 +74,7 @@ impl<'s> Stamps<'s> {
         let head = head.strip_prefix(&format!("{recipe} ")).and_then(|rest| rest.split_once(' '));
         end == Some("end")
             && head.is_some_and(|(state, digest)| is_unchanged(output, state, digest))
-            && !lines.has(|line| !self.unchanged.contains(line) && self.check(line).is_none())
+            && !lines.has(|line| !self.unchanged.contains_key(line) && self.check(line).is_none())
     }
 
     fn check(&mut self, line: &str) -> Option<()> {
@@ -87,7 +88,7 @@ impl<'s> Stamps<'s> {
             (is_unchanged(path, state, digest) && self.rivals(path) == rivals)
                 .then(|| self.files.push(path.to_owned()))?;
         }
-        self.unchanged.insert(line.to_owned());
+        self.unchanged.insert(line.to_owned(), String::new());
         Some(())
     }
 

@@ -18,11 +18,13 @@ pub(crate) struct Tools {
 
 impl Kernels<'_> {
     /// The `-gencode` arguments that [`compile`](Self::compile) would give nvcc.
+    #[inline]
     pub fn gencode(&self) -> Result<Vec<String>, Error> {
         Ok(self.tools()?.gencode)
     }
 
     /// The C++ compiler that nvcc would be given, as its `-ccbin`.
+    #[inline]
     pub fn host_compiler(&self) -> Result<PathBuf, Error> {
         let absent = || {
             let message = "the host compiler that is named does not exist".to_owned();
@@ -38,6 +40,7 @@ impl Kernels<'_> {
         }
     }
 
+    #[inline]
     pub(crate) fn tools(&self) -> Result<Tools, Error> {
         let reader = Reader::new(&self.cuda.machine);
         let mut session = Session::without_sources(&reader, self)?;

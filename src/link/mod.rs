@@ -120,6 +120,7 @@ impl Plan {
     }
 
     /// The same libraries under new names: rustc refuses a name twice if it has modifiers.
+    #[inline]
     pub(crate) fn again(&self, windows: bool, round: usize) -> Self {
         let mut again = Self::default();
         for (kind, name) in &self.libraries {
