@@ -9,7 +9,6 @@ temporary folder. The exit status is 1 if a figure misses its bound.
 
 import json
 import os
-import resource
 import shutil
 import statistics
 import subprocess
@@ -17,6 +16,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -47,11 +47,11 @@ FORGE_SCRIPT = """fn main() {
         .exclude(&["moe_*.cu", "mmvq_gguf.cu", "mmq_*.cu"])
         .args(["--expt-relaxed-constexpr", "-std=c++17", "-O3"]).build_ptx().unwrap();
 }"""
+CANDLE_FLAGS = ["--default-stream=per-thread", "--expt-relaxed-constexpr", "-std=c++17", "-O3"]
 OUR_SCRIPT = """fn main() {
     let cuda = cuda_locate::Probe::new().require_nvcc().probe().unwrap();
-    cuda.kernels().glob("src/*.cu").exclude("mmvq_gguf.cu").flag("--default-stream=per-thread")
-        .flag("--expt-relaxed-constexpr").flag("-std=c++17").flag("-O3").ptx().unwrap();
-}"""
+    cuda.kernels().glob("src/*.cu").exclude("mmvq_gguf.cu").flags(FLAGS).ptx().unwrap();
+}""".replace("FLAGS", json.dumps(CANDLE_FLAGS))
 FATBIN_SCRIPT = """fn main() {
     let cuda = cuda_locate::Probe::new().require_nvcc().probe().unwrap();
     cuda.kernels().file("src/conv.cu").fatbin().unwrap();
@@ -108,6 +108,16 @@ def in_turns(runs: int, *measures: Callable[[], float]) -> list[float]:
     """The median of each. They take turns, so that a slow minute of the machine slows them all."""
     rounds = [[measure() for measure in measures] for _ in range(runs)]
     return [statistics.median(column) for column in zip(*rounds)]
+
+
+def side_by_side(runs: int, ours: Callable[[], float], peer: Callable[[], float]) -> list[float]:
+    """The median of each, for CPU times. They run at once, so that a slow second slows both."""
+    with ThreadPoolExecutor(1) as pool:
+        theirs = pool.submit(lambda: [peer() for _ in range(runs)])
+        own = [ours()]
+        while not theirs.done():
+            own.append(ours())
+        return [statistics.median(own), statistics.median(theirs.result())]
 
 
 def tool_milliseconds(*arguments: str | Path, env: dict[str, str]) -> float:
@@ -179,10 +189,9 @@ def crate(folder: Path, dependency: str, script: str = "fn main() {}") -> Path:
 
 def cold_cpu_seconds(folder: Path) -> float:
     shutil.rmtree(folder / "target", ignore_errors=True)
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    output("cargo", "build", "--offline", cwd=folder, env=os.environ | AS_FROM_A_REGISTRY)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    log = output("time", "--format=%U %S", "cargo", "build", "--offline", cwd=folder,
+                 env=os.environ | AS_FROM_A_REGISTRY)
+    return sum(map(float, log.splitlines()[-1].split()))
 
 
 def build(scratch: Path) -> Iterator[Row]:
@@ -192,8 +201,8 @@ def build(scratch: Path) -> Iterator[Row]:
 
     for title, bound, ours, our_call, peer, peer_call in COLD_BUILDS:
         name = peer.split()[0]
-        own, other = in_turns(5, measure(f"ours-{name}", ours, our_call),
-                              measure(name, peer, peer_call))
+        own, other = side_by_side(5, measure(f"ours-{name}", ours, our_call),
+                                  measure(name, peer, peer_call))
         yield Row(title, own, other, "s", name, bound)
 
 
@@ -236,8 +245,13 @@ def kernels(scratch: Path) -> Iterator[Row]:
                                    "CUDAFORGE_THREADS": str(len(os.sched_getaffinity(0)))}
     pair = (kernel_crate(scratch / "ours", candle, OURS_WITH_KERNELS, OUR_SCRIPT),
             kernel_crate(scratch / "forge", candle, FORGE, FORGE_SCRIPT.replace("HEADERS", headers)))
+    largest = partial(output, "nvcc", "--ptx", "-arch=sm_80", *CANDLE_FLAGS, "src/quantized.cu",
+                      "-o", scratch / "largest.ptx", cwd=candle, env=env)
+    ours, theirs, alone = in_turns(7, *(partial(build_seconds, one, env, clean) for one in pair),
+                                   partial(seconds, largest))
+    yield Row("candle's PTX, clean", ours, theirs, "s", "cudaforge", 0.85)
+    yield Row("The same", ours, alone, "s", "plain nvcc on the largest file alone", None)
     changes: list[tuple[str, Callable[[Path], object], int, float]] = [
-        ("candle's PTX, clean", clean, 3, 0.85),
         ("After editing a header that one kernel includes", edit_header, 3, 0.3),
         ("After a rerun with no change", lambda folder: (folder / "trigger").touch(), 51, 1),
     ]
