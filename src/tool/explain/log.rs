@@ -12,7 +12,7 @@ const OVERLAP: usize = 4 << 10;
 const NARROWEST: usize = 40;
 
 /// Colours, also as JSON spells them; titles, which may be cut off; and other control characters.
-const ESCAPES: &str = r"(?:\x1b|\\u001[bB]|\\u\{1b\})(?:\[[0-9;:?]*[\x20-/]*[@-~]|\][^\x07\x1b\n]{0,200}(?:\x07|\x1b\\)|\([A-Z0-9])|\x08";
+const ESCAPES: &str = r"(?:\x1b|\\u001[bB]|\\u\{1b\})(?:\[[0-9;:?]*[\x20-/]*[@-~]|\][^\x07\x1b\n]{0,200}(?:\x07|\x1b\\)|\([A-Z0-9])|[\x00\x08]+";
 /// What CI services, Docker, Cargo and pip put before each line, which would split a wrapped message.
 const PREFIXES: &str = r"^(?:(?:[^\t\n]{1,99}\t){0,2}\[?\d{4}-\d\d-\d\d[T\x20][\d:.]+Z?\]?\x20|\[\d\d:\d\d:\d\d\]\x20|\#\d+\x20\d+\.\d+\x20|\x20*cargo::?warning=|\x20*\xe2\x94\x82\x20)+";
 
@@ -75,9 +75,6 @@ pub(super) fn read(
         (Vec::new(), Piece { text: Vec::new(), first_line: 1, seams: Vec::new() });
     loop {
         let is_last = source.take(PIECE as u64).read_to_end(&mut raw)? < PIECE;
-        if raw.contains(&0) {
-            raw.retain(|byte| *byte != 0);
-        }
         // A line that is not yet whole waits for the next piece, unless it is endless.
         let whole = raw.iter().rposition(|byte| *byte == b'\n').filter(|_| !is_last);
         let end = whole.map_or(raw.len(), |last| last + 1);
