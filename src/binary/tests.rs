@@ -6,7 +6,6 @@ use std::io::Read;
 
 use fastrand::Rng;
 
-use super::abi;
 use super::read::{self, Input, LoaderCache, constructor_patches, exports};
 use crate::api::Probe;
 use crate::base::HostPath;
@@ -152,7 +151,9 @@ fn the_facts_that_were_written_are_read_back() {
 }
 
 #[test]
+#[cfg(feature = "cli")]
 fn every_kind_of_name_counts_towards_the_limit() {
+    use super::abi;
     let is_read = |count: usize, tag: u64| {
         let needs: String = (0..count).map(|index| format!(" needs=lib{index}.so")).collect();
         let mut bytes = file_in(&format!("format 1\nelf /elf{needs}"), "/elf");
