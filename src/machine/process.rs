@@ -1,11 +1,6 @@
 //! Asks a program a question without trusting it to end or to stop printing.
 
-use std::fs::File;
 use std::io::{self, Read};
-#[cfg(unix)]
-use std::os::fd::OwnedFd as Pipe;
-#[cfg(windows)]
-use std::os::windows::io::OwnedHandle as Pipe;
 use std::process::{Command, Stdio};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
@@ -20,8 +15,8 @@ pub(crate) fn run_briefly(mut command: Command, limit: Duration) -> Option<Strin
     let mut child = command.spawn().ok()?;
 
     let started = Instant::now();
-    let out = child.stdout.take().and_then(|pipe| collect(pipe.into()));
-    let err = child.stderr.take().and_then(|pipe| collect(pipe.into()));
+    let out = child.stdout.take().and_then(|pipe| collect(readable(pipe)));
+    let err = child.stderr.take().and_then(|pipe| collect(readable(pipe)));
     let is_done = |one: &Option<Collector>| one.as_ref().is_some_and(JoinHandle::is_finished);
     let finished = || is_done(&out) && is_done(&err);
     while !finished() && started.elapsed() < limit {
@@ -45,8 +40,19 @@ pub(crate) fn run_briefly(mut command: Command, limit: Duration) -> Option<Strin
 
 type Collector = JoinHandle<io::Result<Vec<u8>>>;
 
-fn collect(pipe: Pipe) -> Option<Collector> {
-    let (pipe, mut output) = (File::from(pipe), Vec::new());
+/// As a file, so that the code that reads both pipes is compiled once.
+#[cfg(unix)]
+fn readable(pipe: impl Into<std::os::fd::OwnedFd>) -> std::fs::File {
+    pipe.into().into()
+}
+
+#[cfg(not(unix))]
+fn readable(pipe: impl Read + Send + 'static) -> Box<dyn Read + Send> {
+    Box::new(pipe)
+}
+
+fn collect(pipe: impl Read + Send + 'static) -> Option<Collector> {
+    let mut output = Vec::new();
     thread::Builder::new()
         .spawn(move || pipe.take(MAX_OUTPUT).read_to_end(&mut output).map(|_| output))
         .ok()
