@@ -101,6 +101,9 @@ fn a_data_folder_with_a_space_works_and_one_that_would_be_misread_is_refused() {
     project.tool("run -- make c LDLIBS=-lcudart").ok();
     let redirecting = project.path(".a>b|c*");
     project.set("XDG_DATA_HOME", redirecting).tool("run -- make -B c LDLIBS=-lcudart").ok();
+    project.write("configure", r#"eval 'cc c.c $LDFLAGS -lcudart'"#);
+    let harmless = project.path(".a!b^c[1]");
+    project.set("XDG_DATA_HOME", harmless).tool("run -- sh configure").ok();
     project.set("XDG_DATA_HOME", odd).tool("run -- true").exits(1).says("set XDG_DATA_HOME");
     project.tool("env").ok().says(".cuda'").says("naming the install itself");
 }

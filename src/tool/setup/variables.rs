@@ -138,8 +138,7 @@ impl Setup {
         let options =
             self.run_path_options().into_iter().flat_map(|option| ["-Xlinker".to_owned(), option]);
         // A `configure` script takes quotes for part of the name, so only what a shell would change has them.
-        let is_special =
-            |c: char| c.is_ascii() && !c.is_alphanumeric() && !"-_./=:+@%~".contains(c);
+        let is_special = |c: char| c.is_ascii_whitespace() || r#"()&#<>|;$`'"\"#.contains(c);
         let word =
             |word: String| if word.contains(is_special) { quoted(&word, false) } else { word };
         let flags: Vec<String> = search.into_iter().chain(options).map(word).collect();
