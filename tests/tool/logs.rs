@@ -79,6 +79,22 @@ fn each_usual_failure_is_recognised_once_and_as_nothing_else() {
         ("Error 3:", "cudaGetDeviceCount() returned 3: initialization error"),
         ("Error 3:", "cudaGetDeviceCount failed with 3"),
         ("Error 3:", "cuInit returned 3"),
+        ("Error 3:", "-> initialization error\nResult = FAIL"),
+        ("Error 3:", "gpu-1  | cudaGetDeviceCount returned 3\ngpu-1  | -> initialization error"),
+        ("Error 3:", "> cudaGetDeviceCount returned 3\n> -> initialization error"),
+        ("Error 3:", "cudaGetDeviceCount() failed. Status: initialization error"),
+        ("Error 2: GPU memory", "cudaMalloc returned 2"),
+        ("Error 101: there is no GPU", "cudaSetDevice failed: invalid device ordinal"),
+        ("loader cannot find nvrtc", "Unable to find nvrtc lib under the names [\"nvrtc\"]."),
+        (
+            "nvJitLink is undefined",
+            "libcusparse.so: undefined reference to `__nvJitLinkAddData_12_1'",
+        ),
+        ("cannot list nvcc's", "panicked at build.rs:9:1:\nno gpu codes parsed from nvcc"),
+        (
+            "position-independent",
+            "relocation R_X86_64_32 against `.nvFatBinSegment' can not be used when making a PIE object; recompile with -fPIE",
+        ),
         ("Error 34", "DriverError(CUDA_ERROR_STUB_LIBRARY, \"CUDA driver is a stub library\")"),
         ("Error 35", "cudaGetDeviceCount returned 35"),
         ("Error 35", "CUDA error: CUDA driver version is insufficient for CUDA runtime version"),
@@ -118,6 +134,38 @@ fn each_usual_failure_is_recognised_once_and_as_nothing_else() {
 }
 
 #[test]
+fn an_error_from_the_first_call_is_not_blamed_on_kernels_or_arguments() {
+    for (number, text, name) in [
+        (1, "invalid argument", "CUDA_ERROR_INVALID_VALUE"),
+        (2, "out of memory", "CUDA_ERROR_OUT_OF_MEMORY"),
+        (101, "invalid device ordinal", "CUDA_ERROR_INVALID_DEVICE"),
+        (500, "named symbol not found", "CUDA_ERROR_NOT_FOUND"),
+    ] {
+        for log in [
+            format!(
+                "Unexpected error from cudaGetDeviceCount(). Did you run some cuda functions before calling \
+                 NumCudaDevices() that might have already set an error? Error {number}: {text}"
+            ),
+            format!("cudaGetDeviceCount() failed. Status: {text}"),
+            format!("cudaGetDeviceCount returned {number}\n-> {text}\nResult = FAIL"),
+            format!("failed call to cuInit: {name}: {text}"),
+            format!("cuInit(0) returned {number}"),
+        ] {
+            let found = failures(HEALTHY, &log);
+            let summaries: Vec<_> = found.iter().map(|one| one["summary"].as_str()).collect();
+            assert_eq!(summaries, [Some(&*format!("Error {number}: CUDA cannot start"))], "{log}");
+        }
+    }
+}
+
+#[test]
+fn a_quote_that_is_cut_says_so() {
+    let filler = "word ".repeat(50);
+    explain(HEALTHY, format!("{filler}cudaErrorNoDevice {filler}")).says("> ...word").says("...\n");
+    explain(HEALTHY, "a\ncudaErrorNoDevice\nb").says("> cudaErrorNoDevice\n");
+}
+
+#[test]
 fn other_failures_are_not_taken_for_cudas() {
     let log = "ld: cannot find -lcurl\nlibcups.so.2: cannot open shared object file\nerror code 35 from curl\n\
                Compiling cudarc v0.19.35\n/src/cuda/main.rs: error 100 of 120\nCUDA error 350\nDownloading cuda toolkit status 100%\nInstalling CUDA ... result: 34 packages\nAccess violation in game.dll\n\
@@ -125,7 +173,7 @@ fn other_failures_are_not_taken_for_cudas() {
                mount: resource busy or unavailable\na.obj : error LNK2038: mismatch detected for 'RuntimeLibrary'\n\
                error: no instance of overloaded function \"atomicAdd\" matches\n argument types are: (int *, int, int)";
     explain(HEALTHY, log).exits(1).says("Nothing in this log");
-    let log = "cudaGetDeviceCount returned 2 devices\ncuDeviceGetCount -> 1\n\
+    let log = "cudaGetDeviceCount returned 2 devices\ncuDeviceGetCount -> 1\ncudaGetDevice returned 2\ncuCtxGetDevice() -> 1\n\
                [ RUN      ] Cuda.cudaErrorInvalidValue\n[       OK ] Cuda.cudaErrorInvalidValue (1 ms)\n\
                Start 1: cudaErrorNoDevice\n1/1 Test #1: cudaErrorNoDevice ....   Passed    0.01 sec";
     explain(HEALTHY, log).exits(1).says("Nothing in this log");

@@ -13,8 +13,8 @@ const NARROWEST: usize = 40;
 
 /// Colours, also as JSON spells them; titles, which may be cut off; and other control characters.
 const ESCAPES: &str = r"(?:\x1b|\\u001[bB]|\\u\{1b\})(?:\[[0-9;:?]*[\x20-/]*[@-~]|\][^\x07\x1b\n]{0,200}(?:\x07|\x1b\\)|\([A-Z0-9])|[\x00\x08]+";
-/// What CI services, Docker, Cargo and pip put before each line, which would split a wrapped message.
-const PREFIXES: &str = r"^(?:(?:[^\t\n]{1,99}\t){0,2}\[?\d{4}-\d\d-\d\d[T\x20][\d:.]+Z?\]?\x20|\[\d\d:\d\d:\d\d\]\x20|\#\d+\x20\d+\.\d+\x20|\x20*cargo::?warning=|\x20*\xe2\x94\x82\x20)+";
+/// What CI services, Docker, Cargo, pip and quoted mail put before each line, which would split a wrapped message.
+const PREFIXES: &str = r"^(?:(?:[^\t\n]{1,99}\t){0,2}\[?\d{4}-\d\d-\d\d[T\x20][\d:.]+Z?\]?\x20|\[\d\d:\d\d:\d\d\]\x20|\#\d+\x20\d+\.\d+\x20|[\w.-]{1,60}[-_]\d+\x20+\|\x20|>\x20|\x20*cargo::?warning=|\x20*\xe2\x94\x82\x20)+";
 
 pub(super) struct Piece {
     pub(super) text: Vec<u8>,

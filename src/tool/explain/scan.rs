@@ -2,6 +2,7 @@
 
 use std::cell::{LazyCell, OnceCell};
 use std::io::{self, Read};
+use std::ops::Range;
 
 use regex::bytes::{Regex, RegexSet, RegexSetBuilder};
 
@@ -55,6 +56,12 @@ pub(super) fn sightings(source: &mut dyn Read) -> io::Result<Vec<Sighting>> {
     })?;
 
     let mut found = scanner.found;
+    let messages = found.iter().map(|one| one.message);
+    let at_start: Vec<u32> =
+        messages.filter(|one| one.role == Role::AtStart).filter_map(|one| one.number).collect();
+    found.retain(|Sighting { message, .. }| {
+        message.role == Role::AtStart || message.number.is_none_or(|own| !at_start.contains(&own))
+    });
     let first_with =
         |role| found.iter().filter(|one| one.message.role == role).map(|one| one.line).min();
     let (bug, is_specific) =
@@ -111,9 +118,10 @@ impl Scanner {
         let is_same = |one: &Sighting| std::ptr::eq(one.message, *message);
         let (regex, text) = (compiled.get_or_init(|| regex(source)), &piece.text);
         let has_failed = LazyCell::new(|| self.fatal.is_match(text));
-        for captures in regex.captures_iter(text) {
+        let has_facts = regex.capture_names().flatten().any(|name| name != "harmless");
+        for captures in regex.captures_iter(text).filter(|one| one.name("harmless").is_none()) {
             let count = self.found.iter().filter(|one| is_same(one)).count();
-            if count >= MAX_LIBRARIES || count > 0 && regex.captures_len() == 1 {
+            if count >= MAX_LIBRARIES || count > 0 && !has_facts {
                 return;
             }
             let Some(clues) = Clues::of(&captures, message) else { continue };
@@ -123,22 +131,34 @@ impl Scanner {
                 continue;
             }
             let whole = captures.get(0).map_or(0..0, |whole| whole.range());
-            let (start, line) = (whole.start, line_around(text, whole.start));
+            let (start, around) = (whole.start, line_around(text, whole.start));
+            let line = &text[around.clone()];
             let counts = !self.aside.is_match(line) || *has_failed;
             if counts && piece.is_new(whole) && !self.harmless.is_match(line) {
                 // One that names its library says more than one that does not.
                 self.found.retain(|one| !is_same(one) || one.clues.library.is_some());
-                let quote = printable(String::from_utf8_lossy(line).trim());
+                let quote = quote(text, around);
                 self.found.push(Sighting { message, clues, line: piece.line_at(start), quote });
             }
         }
     }
 }
 
-fn line_around(text: &[u8], offset: usize) -> &[u8] {
-    let is_break = |byte: &u8| matches!(byte, b'\n' | b'\r');
+fn is_break(byte: &u8) -> bool {
+    matches!(byte, b'\n' | b'\r')
+}
+
+fn line_around(text: &[u8], offset: usize) -> Range<usize> {
     let before =
         text[..offset].iter().rev().take(QUOTE_LENGTH / 2).take_while(|byte| !is_break(byte));
-    let line = &text[offset - before.count()..];
-    &line[..line.iter().take(QUOTE_LENGTH).take_while(|byte| !is_break(byte)).count()]
+    let start = offset - before.count();
+    let line = text[start..].iter().take(QUOTE_LENGTH).take_while(|byte| !is_break(byte));
+    start..start + line.count()
+}
+
+/// With dots where its line goes on.
+fn quote(text: &[u8], part: Range<usize>) -> String {
+    let dots = |next: Option<&u8>| if next.is_none_or(is_break) { "" } else { "..." };
+    let (before, after) = (dots(text[..part.start].last()), dots(text.get(part.end)));
+    format!("{before}{}{after}", printable(String::from_utf8_lossy(&text[part]).trim()))
 }

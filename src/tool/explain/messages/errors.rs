@@ -4,28 +4,45 @@ use super::super::causes::*;
 use super::{Message, Role, message};
 
 const MOST_GPUS: u32 = 16;
-/// The rest of a function's name that does not end in `unt`.
-const NOT_A_COUNT: &str = r"\w*(?:[^\Wt]|[^\Wn]t|[^\Wu]nt)";
 
-/// A bare number counts only after a word of CUDA's on its line.
-pub(super) fn by_number(number: u32) -> String {
-    let named = r"\b(?i:cuda(?: runtime| driver)?(?: api)?(?: call)? (?:error|failure|failed with error|initialization failure with error))|cudaError(?:_t)?\b|CUresult\b";
-    let call = |name: &str, verb: &str| {
-        format!(
-            r"\bcu(?:da)?[A-Z][a-z]{name}(?:\([^\n()]{{0,40}}\))?[.:,]?(?:\x20[a-z]+){{0,3}}?\x20(?i:{verb})"
-        )
+/// The calls with which a program starts CUDA.
+macro_rules! first_call {
+    () => {
+        r"\b(?:cudaGetDeviceCount|cuInit|cuDeviceGetCount)\b"
     };
-    // What `cudaGetDeviceCount` "returned" is more likely the count than an error, if it is that small.
-    let answers = if number <= MOST_GPUS { NOT_A_COUNT } else { r"\w+" };
-    let called =
-        call(r"\w+", "error|status|failed(?: with)?") + "|" + &call(answers, "returned|result|->");
-    format!(r"(?:{named}|{called})(?i: code)?[\x20:=(\#]{{1,3}}{number}(?:[^\w.%]|\.\s|\.?$)")
 }
 
-/// So does a text that other programs print too.
+/// A bare number counts only after a word of CUDA's on its line.
+pub(super) fn by_number(number: u32, role: Role) -> String {
+    let named = r"\b(?i:cuda(?: runtime| driver)?(?: api)?(?: call)? (?:error|failure|failed with error|initialization failure with error))|cudaError(?:_t)?\b|CUresult\b";
+    let call = |name: &str, verb: &str| {
+        format!(r"{name}(?:\([^\n()]{{0,40}}\))?[.:,]?(?:\x20[a-z]+){{0,3}}?\x20(?i:{verb})")
+    };
+    let (answered, failed) = ("returned|result|->", "error|status|failed(?: with)?");
+    let verb = &format!("{answered}|{failed}");
+    let mut before = match role {
+        Role::AtStart => call(first_call!(), verb),
+        _ => format!("{named}|{}", call(r"\bcu(?:da)?[A-Z][a-z]\w+", verb)),
+    };
+    if number <= MOST_GPUS {
+        // So small an answer is more likely a count of GPUs, or the index of one.
+        let asks = call(r"\bcu(?:da)?(?:[A-Z]\w*Count|(?:Ctx)?GetDevice)", answered);
+        before = format!("(?P<harmless>{asks})|{before}");
+    }
+    format!(r"(?:{before})(?i: code)?[\x20:=(\#]{{1,3}}{number}(?:[^\w.%]|\.\s|\.?$)")
+}
+
+/// An error's text or name, as PyTorch, TensorFlow and deviceQuery print it for the first call.
+macro_rules! after_first_call {
+    ($text:literal) => {
+        concat!(first_call!(), r"(?:[^\n]{0,110}?(?:Error \d+|Status): |(?:\(\d?\))?:? (?:failed|returned|error)[\x20:=(),'\d]{0,12}(?:\s*->\x20)?|: )(?:", $text, ")")
+    };
+}
+
+/// A text that other programs print too counts only after a word of CUDA's.
 macro_rules! after_cuda {
     ($text:literal) => {
-        concat!(r"\b(?:(?i:cuda(?: runtime| driver)? (?:error|failure)|initialize CUDA)|cu(?:da)?[A-Z][a-z]\w+(?:\(\))? (?:failed|returned))[\x20:=(),'\d]{1,12}(?:\s*->\x20)?", $text)
+        concat!(r"\b(?:(?i:cuda(?: runtime| driver)? (?:error|failure)|initialize CUDA)|cu(?:da)?[A-Z][a-z]\w+(?:\(\))? (?:failed|returned))[\x20:=(),'\d]{1,12}", $text, "|", after_first_call!($text))
     };
 }
 
@@ -42,6 +59,14 @@ const fn bug(number: u32, summary: &'static str, patterns: &'static [&'static st
     error(number, summary, patterns, &[OWN_BUG]).role(Role::Bug)
 }
 
+const fn at_start(
+    number: u32,
+    patterns: &'static [&'static str],
+    causes: &'static [Cause],
+) -> Message {
+    error(number, "CUDA cannot start", patterns, causes).role(Role::AtStart)
+}
+
 const HARDWARE: Cause = surely(
     "the GPU or its link has a hardware fault",
     "`nvidia-smi -q` and `dmesg` show it; reboot, and replace the GPU if it returns",
@@ -50,7 +75,7 @@ const HARDWARE: Cause = surely(
 #[rustfmt::skip]
 pub(super) const ALL: &[Message] = &[
     error(2, "GPU memory cannot be allocated", &[r"CUDA_ERROR_OUT_OF_MEMORY|cudaErrorMemoryAllocation|CUDA out of memory", after_cuda!("out of memory")], &[FULL]),
-    error(3, "CUDA is not initialised", &[r"CUDA_ERROR_NOT_INITIALIZED|cudaErrorInitializationError|CUDA driver initialization failed|re-initialize CUDA in forked", after_cuda!("initialization error")],
+    error(3, "CUDA is not initialised", &[r"CUDA_ERROR_NOT_INITIALIZED|cudaErrorInitializationError|CUDA driver initialization failed|re-initialize CUDA in forked|-> initialization error Result = FAIL", after_cuda!("initialization error")],
         &[MISMATCH, maybe("the program forked after it had used CUDA, or calls the driver before cuInit", "start workers by spawning, not by forking"), WEDGED]),
     error(34, "the driver is a stub", &[r"CUDA_ERROR_STUB_LIBRARY|cudaErrorStubLibrary|driver is a stub library"], &[STUB]),
     error(35, "the driver is insufficient: too old, or absent", &[r"cudaErrorInsufficientDriver|driver version is insufficient for CUDA runtime|NVIDIA driver on your system is too old"],
@@ -98,6 +123,16 @@ pub(super) const ALL: &[Message] = &[
     error(805, "MPS does not answer", &[r"CUDA_ERROR_MPS_|cudaErrorMps|MPS client failed to connect|MPS server is not ready"],
         &[surely("the Multi-Process Service is not running, is full, or belongs to another user", "start nvidia-cuda-mps-control, or unset CUDA_MPS_PIPE_DIRECTORY")]),
     error(999, "the driver failed, and does not say why", &[r"CUDA_ERROR_UNKNOWN|cudaErrorUnknown|CUDA unknown error", after_cuda!("unknown error")], &[WEDGED, MISMATCH]).role(Role::Follows),
+
+    at_start(1, &[after_first_call!("invalid argument|cudaErrorInvalidValue|CUDA_ERROR_INVALID_VALUE")], &[MISMATCH, WEDGED]),
+    at_start(2, &[after_first_call!("out of memory|cudaErrorMemoryAllocation|CUDA_ERROR_OUT_OF_MEMORY"), r"-> out of memory Result = FAIL"],
+        &[maybe("it cannot reserve address space, under a limit on virtual memory or under AddressSanitizer", "lift `ulimit -v`; for the sanitizer, set ASAN_OPTIONS=protect_shadow_gap=0"),
+          maybe("on WSL, it can fail in this way with several GPUs", "name fewer in CUDA_VISIBLE_DEVICES")]),
+    at_start(101, &[after_first_call!(r"invalid device ordinal|cudaErrorInvalidDevice\b|CUDA_ERROR_INVALID_DEVICE\b")],
+        &[maybe("CUDA_VISIBLE_DEVICES names one GPU twice", "name each once"),
+          maybe("the driver cannot start one of the GPUs", "`nvidia-smi` and `dmesg` show which; leave it out of CUDA_VISIBLE_DEVICES, or reboot"), MISMATCH]),
+    at_start(500, &[after_first_call!("named symbol not found|cudaErrorSymbolNotFound|CUDA_ERROR_NOT_FOUND")],
+        &[maybe("a container on WSL was not given libnvdxgdmal.so.1, which drivers from 555 need", "update to nvidia-container-toolkit 1.14.4 or Docker Desktop 4.31, or later"), MISMATCH]),
 
     bug(1, "a call got an invalid argument", &[r"CUDA_ERROR_INVALID_VALUE|cudaErrorInvalidValue", after_cuda!("invalid argument")]),
     bug(4, "CUDA was used while the program was ending", &[r"CUDA_ERROR_DEINITIALIZED|cudaErrorCudartUnloading|driver shutting down"]),

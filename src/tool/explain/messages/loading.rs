@@ -6,6 +6,7 @@ use super::{About, Message, Role, message};
 const NOT_FOUND: &[&str] = &[
     r"(?P<file>lib(?:cu|nv|npp|nccl)[\w-]*\.so[\d.]*|\b(?:cu|nv|npp)[\w-]*\.dll)(?:: cannot open shared object file| => not found| is missing| was not found)",
     r#"Unable to dynamically load the "(?P<lib>\w+)" shared library"#,
+    r"Unable to find (?P<lib>\w+) lib under the names",
     r#"(?:failed to open|Could not (?:locate|load dynamic library)|Unable to load (?:any of|library:)|cannot proceed because|Library|Error loading shared library|Failed to load) (?:"|\{)?(?P<file>lib(?:cu|nv|npp|nccl)[\w-]*\.so(?:\.\d+)*|(?:cu|nv|npp)[\w-]*\.dll)"#,
     r#"depends on "(?P<file>(?:cu|nv|npp)[\w-]*\.dll)" which is missing"#,
     r#"Error loading "[^\n\x22]{0,200}\\(?P<file>(?:cu|nv|npp)[\w-]*\.dll)" or one of its"#,

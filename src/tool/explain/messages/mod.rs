@@ -11,9 +11,10 @@ pub(super) struct Message {
     summary: &'static str,
     /// Regular expressions. A space stands for any white space, a line break too, and `"` for any quote.
     /// These groups capture facts: `file`, `header`, `lib` (a stem), `symbol`, `gpu` and `version`.
+    /// A match that uses the group `harmless` does not count.
     patterns: &'static [&'static str],
     /// Its number, for an error of the runtime or the driver.
-    number: Option<u32>,
+    pub(super) number: Option<u32>,
     pub(super) causes: &'static [Cause],
     pub(super) role: Role,
     pub(super) about: About,
@@ -28,6 +29,8 @@ pub(super) enum Role {
     Bug,
     /// After such a bug, it is an effect of that.
     Follows,
+    /// The call that starts CUDA returned it, so the usual causes of its number cannot apply.
+    AtStart,
 }
 
 /// Which libraries a message counts for.
@@ -77,6 +80,6 @@ impl Message {
 
     pub(super) fn sources(&self) -> Vec<String> {
         let own = self.patterns.iter().map(|pattern| (*pattern).to_owned());
-        own.chain(self.number.map(errors::by_number)).collect()
+        own.chain(self.number.map(|number| errors::by_number(number, self.role))).collect()
     }
 }
