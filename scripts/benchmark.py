@@ -252,7 +252,7 @@ def kernels(scratch: Path) -> Iterator[Row]:
     yield Row("candle's PTX, clean", ours, theirs, "s", "cudaforge", 0.85)
     yield Row("The same", ours, alone, "s", "plain nvcc on the largest file alone", None)
     changes: list[tuple[str, Callable[[Path], object], int, float]] = [
-        ("After editing a header that one kernel includes", edit_header, 3, 0.3),
+        ("After editing a header that one kernel includes", edit_header, 7, 0.3),
         ("After a rerun with no change", lambda folder: (folder / "trigger").touch(), 51, 1),
     ]
     for title, change, runs, bound in changes:
