@@ -16,6 +16,7 @@ use super::memory::Memory;
 use super::process::is_stopped;
 use crate::catalog::Variable;
 use crate::machine::Machine;
+use crate::tool::store::lock;
 
 /// For each of nvcc's threads. Most kernels take a third of it, and flash-attention's many times as much.
 pub(super) const USUAL_NEED: u64 = 1500 << 20;
@@ -125,7 +126,7 @@ impl Room {
     /// The claims that stand, and a lock under which no other is made.
     fn others(&self) -> io::Result<(File, Vec<Claim>)> {
         let door = File::create(self.folder.join(DOOR))?;
-        FileExt::lock(&door)?;
+        lock::take_soon(&door)?;
         let mut claims = Vec::new();
         for entry in fs::read_dir(&self.folder)?.flatten() {
             if !entry.file_name().to_string_lossy().starts_with(&self.boot) {

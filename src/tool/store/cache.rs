@@ -16,6 +16,7 @@ use fs4::{FileExt, TryLockError};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use super::lock;
 use crate::base::unquoted;
 use crate::catalog::Variable;
 use crate::machine::{Machine, Reader};
@@ -216,7 +217,7 @@ fn opened(path: &Path) -> io::Result<File> {
 
 fn locked(path: &Path) -> io::Result<File> {
     let file = opened(path)?;
-    FileExt::lock(&file)?;
+    lock::take_soon(&file)?;
     Ok(file)
 }
 

@@ -4,6 +4,7 @@ pub(crate) mod answers;
 pub(crate) mod cache;
 pub(crate) mod front;
 pub(crate) mod history;
+pub(crate) mod lock;
 mod presence;
 pub(crate) mod projects;
 mod stage;
