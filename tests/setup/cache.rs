@@ -139,6 +139,36 @@ fn what_cannot_be_proved_is_compiled_each_time() {
 }
 
 #[test]
+fn a_program_that_stands_before_the_host_compiler_costs_one_compilation_each_time() {
+    let bench = Bench::new("kernel\n");
+    let source = "#include <unistd.h>\nint main(int, char **words) { execvp(\"g++\", words); }";
+    bench.project.write("wrapper.cc", source);
+    shell(&bench.project, "g++ wrapper.cc -o wrapper").ok();
+    for _ in 0..2 {
+        assert!(bench.compiles("-ccbin ./wrapper", "kernel"));
+        assert_eq!(bench.toolkit.calls_that(Event::Started).len(), 1);
+    }
+}
+
+/// Compiles `link/v.h`, which says "old", and runs `change` `pause` seconds after nvcc has read it.
+fn compiled_during(change: &str, pause: &str) -> Bench {
+    let bench = Bench::new("#include \"v.h\"\n#pragma gate read\n");
+    bench.project.write("one/v.h", "old");
+    bench.project.write("two/v.h", "new");
+    symlink("one", bench.project.path("link")).unwrap();
+    let mut build = Background::start(bench.nvcc("-Ilink"));
+    build
+        .run_until("nvcc has read it", || !bench.toolkit.calls_that(Event::ReachedGate).is_empty());
+    shell(&bench.project, &format!("sleep {pause}; {change}")).ok();
+    bench.toolkit.open_gate("read");
+    build.finish().ok();
+    bench
+}
+
+/// To come before and after the front's early look at the headers. Either order must be safe.
+const PAUSES: [&str; 2] = ["0", "0.5"];
+
+#[test]
 fn what_changes_while_nvcc_runs_is_not_kept() {
     for change in [
         "echo new > one/v.h; touch -d yesterday one/v.h",
@@ -147,18 +177,27 @@ fn what_changes_while_nvcc_runs_is_not_kept() {
         "mv one old; mv two one; touch one/stamp",
         "mv two/v.h .",
     ] {
-        let bench = Bench::new("#include \"v.h\"\n#pragma gate read\n");
-        bench.project.write("one/v.h", "old");
-        bench.project.write("two/v.h", "new");
-        symlink("one", bench.project.path("link")).unwrap();
-        let mut build = Background::start(bench.nvcc("-Ilink"));
-        build.run_until("nvcc has read it", || {
-            !bench.toolkit.calls_that(Event::ReachedGate).is_empty()
-        });
-        shell(&bench.project, change).ok();
-        bench.toolkit.open_gate("read");
-        build.finish().ok();
-        bench.gives("-Ilink", "new");
+        for pause in PAUSES {
+            compiled_during(change, pause).gives("-Ilink", "new");
+        }
+    }
+}
+
+#[test]
+fn a_change_while_nvcc_runs_counts_even_if_it_is_taken_back() {
+    for (change, back) in [
+        ("cp two/v.h .", "rm v.h"),
+        ("echo new > one/v.h", "echo old > one/v.h"),
+        ("mv one old; mv two one; mv one two; mv old one", "true"),
+    ] {
+        for pause in PAUSES {
+            let bench = compiled_during(change, pause);
+            shell(&bench.project, back).ok();
+            bench.gives("-Ilink", "old");
+        }
+    }
+    for pause in PAUSES {
+        assert!(!compiled_during("touch other one/other", pause).compiles("-Ilink", "old"));
     }
 }
 
@@ -196,6 +235,19 @@ fn a_suspended_build_holds_up_no_other() {
     shell(&bench.project, &format!("kill -s CONT -- -{group}")).ok();
     first.finish().ok();
     assert_eq!(bench.project.read("second"), bench.project.read("first"));
+}
+
+#[test]
+fn a_build_that_was_suspended_with_a_lock_in_hand_holds_up_no_other() {
+    let bench = Bench::new("kernel\n");
+    bench.gives("", "kernel");
+    let files = walkdir::WalkDir::new(bench.project.path("")).into_iter().flatten();
+    let locks = files.filter(|file| file.file_name() == "door" || file.file_name() == "tally");
+    let held: Vec<_> = locks.map(|lock| fs::File::open(lock.path()).unwrap()).collect();
+    assert_eq!(held.len(), 2);
+    held.iter().for_each(|file| fs4::FileExt::lock(file).unwrap());
+    Background::start(bench.nvcc("-DOTHER -o other")).finish().ok();
+    assert!(bench.project.read("other").contains("kernel"));
 }
 
 #[test]

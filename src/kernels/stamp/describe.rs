@@ -1,4 +1,4 @@
-//! Writes the facts that a finished compilation rests on.
+//! Writes the facts that a compilation rests on.
 //!
 //! nvcc lists the files that it read, but not where else it looked. So each name that any of them
 //! asks for is sought again in every folder that could have answered.
@@ -10,8 +10,7 @@ use std::rc::Rc;
 use std::time::SystemTime;
 
 use super::scan::Scan;
-use super::state::{self, Start, Ways};
-use super::{Fact, Kind, Stamps};
+use super::{Fact, Kind, Stamps, Survey, state};
 
 /// How many of a header's last names an `#include` may have spelled.
 const MAX_INCLUDE_DEPTH: usize = 8;
@@ -26,17 +25,15 @@ pub(super) struct Examined {
 }
 
 impl Stamps<'_> {
-    pub(crate) fn search_path(&self) -> impl Iterator<Item = &Path> {
+    pub(in crate::kernels) fn search_path(&self) -> impl Iterator<Item = &Path> {
         self.search.folders.iter().map(PathBuf::as_path)
     }
 
-    /// `inputs` are all that the compilers read, and they began a [`TICK`](super::TICK) after
-    /// `start`. `None` if it cannot be proved that the same would come of them again.
-    pub(crate) fn facts(&mut self, inputs: &[PathBuf], start: &Start) -> Option<String> {
+    /// `inputs` are all that the compilers read. `None` if no facts could say when they are stale.
+    pub(crate) fn survey(&mut self, inputs: &[PathBuf]) -> Option<Survey> {
         let mut description = Description {
             stamps: self,
-            started: start.time,
-            ways: Ways::since(start),
+            survey: Survey::default(),
             lines: BTreeSet::new(),
             unread: inputs.to_vec(),
             inputs: inputs.iter().cloned().collect(),
@@ -48,18 +45,8 @@ impl Stamps<'_> {
             is_sound: true,
         };
         description.write(inputs);
-        let lines = description.lines.iter().map(|line| format!("{line}\n"));
-        description.is_sound.then(|| lines.collect())
-    }
-
-    /// Does the slow part of [`facts`](Self::facts) early. A file that changes later is read again.
-    #[cfg(all(feature = "cli", target_os = "linux"))]
-    pub(crate) fn read_ahead(&mut self, inputs: &[PathBuf]) {
-        for path in inputs {
-            if let Some(state) = state::state_of(path) {
-                self.text(path, &state);
-            }
-        }
+        let facts = description.lines.iter().map(|line| format!("{line}\n")).collect();
+        description.is_sound.then_some(Survey { facts, ..description.survey })
     }
 
     fn text(&mut self, path: &Path, state: &str) -> Option<Rc<(String, Scan)>> {
@@ -74,8 +61,7 @@ impl Stamps<'_> {
 
 struct Description<'d, 's> {
     stamps: &'d mut Stamps<'s>,
-    started: SystemTime,
-    ways: Ways<'d>,
+    survey: Survey,
     lines: BTreeSet<String>,
     /// The inputs that have no line yet.
     unread: Vec<PathBuf>,
@@ -139,7 +125,7 @@ impl Description<'_, '_> {
                 let digest = state::destination(&folder).unwrap_or_default();
                 self.add(&format!("{} {digest}", Fact::LEADS), &folder);
             }
-            self.is_sound &= self.ways.is_settled(&folder);
+            self.survey.folders.push(folder);
             roots.push(real);
         }
         roots
@@ -171,9 +157,7 @@ impl Description<'_, '_> {
         let text = self.stamps.text(path, &state)?;
         let (digest, scan) = &*text;
         self.add(&format!("{} {state} {digest}", Fact::FILE), path);
-        // Only now, so that an edit while it was read is seen.
-        let file = fs::metadata(path).ok()?;
-        self.is_sound &= state::is_settled(&file, self.started) && self.ways.is_settled(path);
+        self.survey.files.push(path.to_owned());
         self.is_sound &= !scan.is_unprovable;
 
         let folder = path.parent()?;
@@ -188,22 +172,12 @@ impl Description<'_, '_> {
                 self.seek(folder, header, Fact::ABSENT);
             }
             if name.is_question && kind == Kind::Own {
-                self.is_sound &= self.was_answered_alike(folder, header);
+                let homes = self.stamps.search_path().chain([folder]);
+                let places = homes.map(|home| Path::new(".").join(home).join(header));
+                self.survey.questions.push(places.collect());
             }
         }
         Some(())
-    }
-
-    /// A header that a source only asks about is on no list, so its removal shows in its folder alone.
-    fn was_answered_alike(&self, beside: &Path, name: &Path) -> bool {
-        let folders = self.stamps.search.folders.iter().map(PathBuf::as_path).chain([beside]);
-        let places: Vec<PathBuf> =
-            folders.map(|folder| Path::new(".").join(folder).join(name)).collect();
-        let is_untouched = |place: &PathBuf| {
-            let nearest = place.ancestors().find_map(|step| fs::metadata(step).ok());
-            nearest.is_some_and(|entry| state::is_settled(&entry, self.started))
-        };
-        places.iter().any(|place| place.is_file()) || places.iter().all(is_untouched)
     }
 
     fn seek_everywhere(&mut self, name: &Path) {
@@ -239,8 +213,8 @@ impl Description<'_, '_> {
             self.inputs.insert(path.clone());
             self.unread.push(path);
         } else {
-            self.is_sound &= state::is_settled(&entry, self.started) && self.ways.is_settled(&path);
             self.add(Fact::PRESENT, &path);
+            self.survey.files.push(path);
         }
     }
 

@@ -6,6 +6,7 @@
 mod describe;
 mod scan;
 mod state;
+mod survey;
 
 use std::collections::HashSet;
 use std::fs;
@@ -17,6 +18,7 @@ pub(crate) use scan::header_in_flag;
 #[cfg(all(feature = "cli", target_os = "linux"))]
 pub(crate) use state::is_settled;
 pub(crate) use state::{Start, TICK, state_of};
+pub(crate) use survey::Survey;
 
 /// nvcc includes this in every source.
 pub(crate) const FORCED: &str = "cuda_runtime.h";
@@ -175,7 +177,7 @@ impl<'s> Stamps<'s> {
         is_same_output && self.hold(facts)
     }
 
-    /// The text of a stamp for [`is_current`](Self::is_current), if [`facts`](Self::facts) has any.
+    /// The text of a stamp for [`is_current`](Self::is_current), if its facts can be proved.
     pub(super) fn describe(
         &mut self,
         recipe: u64,
@@ -183,7 +185,7 @@ impl<'s> Stamps<'s> {
         inputs: &[PathBuf],
         start: &Start,
     ) -> Option<String> {
-        let facts = self.facts(inputs, start)?;
+        let facts = self.survey(inputs)?.proved_since(start)?;
         Some(format!("{recipe} {} {}\n{facts}end\n", state_of(output)?, digest_of(output)?))
     }
 }
@@ -203,6 +205,20 @@ pub(crate) fn prerequisites(rule: &str) -> Vec<PathBuf> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_header_that_is_only_asked_about_proves_nothing_if_it_came_meanwhile() {
+        let folder = tempfile::tempdir().unwrap();
+        let sources = [folder.path().join("k.cu")];
+        fs::write(&sources[0], "#if __has_include(\"v.h\")").unwrap();
+        std::thread::sleep(TICK);
+        let start = Start::now().noting([folder.path()]);
+        std::thread::sleep(TICK);
+        let mut stamps = Stamps::new(Search::default(), &Quickly(|_: &Path| false));
+        assert!(stamps.survey(&sources).unwrap().proved_since(&start).is_some());
+        fs::write(folder.path().join("v.h"), "").unwrap();
+        assert_eq!(stamps.survey(&sources).unwrap().proved_since(&start), None);
+    }
 
     #[test]
     fn a_rule_with_spaces_and_drive_letters_is_read() {

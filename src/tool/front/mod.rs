@@ -9,6 +9,8 @@
 mod cache;
 #[cfg(target_os = "linux")]
 mod call;
+#[cfg(target_os = "linux")]
+mod clock;
 mod gpus;
 pub(super) mod journal;
 mod line;

@@ -74,7 +74,8 @@ impl Nvcc<'_> {
         command
     }
 
-    /// Waits for its share of the machine first. While nvcc runs, `meanwhile` is called now and then.
+    /// Waits for its share of the machine first. `meanwhile` is called once nvcc has started, and
+    /// then now and again.
     pub(super) fn compile(
         &self,
         line: &Line,
@@ -97,6 +98,7 @@ impl Nvcc<'_> {
             }
             show(&command, self.machine);
             let mut running = Running::start(command, streams)?;
+            meanwhile();
             // What it has printed where all can see cannot be taken back.
             let may_give_way = seat.as_ref().ok().filter(|_| streams == Streams::Kept);
             let must_stop = || {

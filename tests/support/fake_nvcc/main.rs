@@ -65,6 +65,9 @@ fn compile(
     for header in &expansion.for_host_compiler {
         check_with(options.host_compiler.as_deref().unwrap_or("gcc"), header)?;
     }
+    if expansion.errors == 0 {
+        output::write_dependencies(options, &expansion.files)?;
+    }
     take_memory(expansion.megabytes);
     // After the reading and before the writing, where the real one spends its time.
     expansion.gates.iter().try_for_each(|gate| journal.wait_at(gate))?;
@@ -74,7 +77,6 @@ fn compile(
             expansion.errors
         ));
     }
-    output::write_dependencies(options, &expansion.files)?;
     output::write(options, &source.file_stem().unwrap().to_string_lossy(), &expansion.text)
 }
 

@@ -4,17 +4,18 @@ mod files;
 mod host;
 mod key;
 mod passed_on;
+mod proof;
 mod request;
 mod setting;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Output};
-use std::{fs, io, thread};
+use std::{fs, io};
 
 use files::Files;
+use proof::Proof;
 use request::Request;
-use setting::Setting;
 
 use super::journal::Outcome;
 use super::line::Line;
@@ -22,7 +23,7 @@ use super::nvcc::{self, Nvcc};
 use super::options::{Phase, Role};
 use super::process::{self, Streams};
 use crate::base::is_plain;
-use crate::kernels::stamp::{Search, Stamps, Start, TICK};
+use crate::kernels::stamp::{Search, Stamps};
 use crate::tool::store::cache::{Cache, Entry};
 
 /// Stands in a kept rule for its target, which is the caller's to name.
@@ -127,36 +128,25 @@ impl<'c> Cached<'c> {
         if maker == Maker::Sccache {
             self.nvcc.sccache(&self.request.line)?;
         }
-        let start = Start::now();
         let scratch = tempfile::tempdir().ok()?;
         let code = scratch.path().join("kernel").with_extension(self.request.extension);
         let rule = scratch.path().join("kernel.d");
         let line = self.line_for(maker, code.to_str()?, rule.to_str()?);
-        let setting = Setting::of(self, scratch.path())?;
-        let mut stamps = setting.stamps();
-        let start = start.noting(stamps.search_path().chain([self.request.source.as_path()]));
-        thread::sleep(TICK.saturating_sub(start.time.elapsed().unwrap_or_default()));
-
-        let mut has_read = false;
-        // The rule is written early, so its headers can be read while nvcc works.
-        let read_ahead = || {
-            if !has_read && let Some(inputs) = setting.inputs(&rule) {
-                stamps.read_ahead(&inputs);
-                has_read = true;
-            }
-        };
+        let mut proof = Proof::begin(self, scratch.path(), &rule);
         let output = match maker {
+            Maker::Sccache if !proof.knows_host_compiler() => return None,
             Maker::Sccache => self.nvcc.compile_by_sccache(&line)?,
-            Maker::Nvcc => self.nvcc.compile(&line, Streams::Kept, read_ahead).ok()?,
+            Maker::Nvcc => self.nvcc.compile(&line, Streams::Kept, || proof.advance()).ok()?,
         };
         if !output.status.success() {
-            return Some(Made::Failure(output));
+            // One that we do not know may have refused the options that we added.
+            let is_our_doing = process::is_refusal(&output) && !proof.knows_host_compiler();
+            return (!is_our_doing).then_some(Made::Failure(output));
         }
-        let listed = fs::read(&rule).ok()?;
-        let facts = setting.inputs(&rule).and_then(|inputs| stamps.facts(&inputs, &start));
+        let facts = proof.finish();
         let product = Product {
             code: fs::read(&code).ok()?,
-            rule: self.wanted_rule(listed, &rule)?.strip_prefix(TARGET.as_bytes())?.to_vec(),
+            rule: self.wanted_rule(&rule)?,
             stdout: output.stdout,
             stderr: output.stderr,
         };
@@ -193,14 +183,16 @@ impl<'c> Cached<'c> {
         self.request.line.clone().with(&words)
     }
 
-    /// Only the preprocessor knows which headers are the system's.
-    fn wanted_rule(&self, whole: Vec<u8>, file: &Path) -> Option<Vec<u8>> {
-        if !self.request.rule.as_ref().is_some_and(|rule| rule.omits_system_headers) {
-            return Some(whole);
+    /// What the caller wants of the rule in `file`, from after its target.
+    fn wanted_rule(&self, file: &Path) -> Option<Vec<u8>> {
+        let Some(wanted) = &self.request.rule else { return Some(Vec::new()) };
+        // Only the preprocessor knows which headers are the system's.
+        if wanted.omits_system_headers {
+            let line = self.line_with(&["-o", file.to_str()?]);
+            let line = line.without(|argument| matches!(argument.role, Role::Phase(_)));
+            let output = self.nvcc.command(&line).arg("-MM").output().ok()?;
+            output.status.success().then_some(())?;
         }
-        let line = self.line_with(&["-o", file.to_str()?]);
-        let line = line.without(|argument| matches!(argument.role, Role::Phase(_)));
-        let output = self.nvcc.command(&line).arg("-MM").output().ok()?;
-        fs::read(file).ok().filter(|_| output.status.success())
+        Some(fs::read(file).ok()?.strip_prefix(TARGET.as_bytes())?.to_vec())
     }
 }
