@@ -361,13 +361,12 @@ def reuse(scratch: Path) -> Iterator[Row]:
     sources = candle_kernels(scratch) / "src"
     plain = env["NVCC"] + ".real"
 
-    def compile_with(*command: str | Path, source: Path = sources / "affine.cu", **variables: str) -> float:
+    def compile_with(*command: str | Path, source: Path = sources / "affine.cu") -> float:
         call = ("--ptx", "-arch=sm_80", *CANDLE_FLAGS, str(source), "-o", f"{Path(command[0]).name}.ptx")
-        return seconds(lambda: output(*command, *call, cwd=scratch, env=env | variables))
+        return seconds(lambda: output(*command, *call, cwd=scratch, env=env))
 
     def miss(source: Path) -> float:
-        # A variable of the key, so that the compilers' digests stay known.
-        return compile_with(env["NVCC"], source=source, SOURCE_DATE_EPOCH=str(time.time_ns() % 10**9))
+        return compile_with(env["NVCC"], f"-DUNUSED={time.time_ns()}", source=source)
 
     compile_with(env["NVCC"])
     compile_with(sccache, plain)

@@ -139,14 +139,18 @@ fn what_cannot_be_proved_is_compiled_each_time() {
 }
 
 #[test]
-fn a_program_that_stands_before_the_host_compiler_costs_one_compilation_each_time() {
+fn a_program_that_takes_the_host_compilers_place_gets_each_call_as_it_is() {
     let bench = Bench::new("kernel\n");
     let source = "#include <unistd.h>\nint main(int, char **words) { execvp(\"g++\", words); }";
     bench.project.write("wrapper.cc", source);
-    shell(&bench.project, "g++ wrapper.cc -o wrapper").ok();
+    shell(&bench.project, "g++ wrapper.cc -o wrapper; ln -s $(command -v g++) host").ok();
+    bench.gives("-ccbin ./host", "kernel");
+
+    shell(&bench.project, "ln -sf wrapper host").ok();
     for _ in 0..2 {
-        assert!(bench.compiles("-ccbin ./wrapper", "kernel"));
-        assert_eq!(bench.toolkit.calls_that(Event::Started).len(), 1);
+        assert!(bench.compiles("-ccbin ./host -o k.ptx", "kernel"));
+        let [call] = &bench.toolkit.calls_that(Event::Started)[..] else { panic!("not once") };
+        assert!(call.arguments.contains(&"k.ptx".to_owned()));
     }
 }
 
@@ -196,6 +200,10 @@ fn a_change_while_nvcc_runs_counts_even_if_it_is_taken_back() {
             bench.gives("-Ilink", "old");
         }
     }
+}
+
+#[test]
+fn an_unrelated_file_that_comes_while_nvcc_runs_does_not_count() {
     for pause in PAUSES {
         assert!(!compiled_during("touch other one/other", pause).compiles("-Ilink", "old"));
     }
@@ -241,13 +249,23 @@ fn a_suspended_build_holds_up_no_other() {
 fn a_build_that_was_suspended_with_a_lock_in_hand_holds_up_no_other() {
     let bench = Bench::new("kernel\n");
     bench.gives("", "kernel");
-    let files = walkdir::WalkDir::new(bench.project.path("")).into_iter().flatten();
-    let locks = files.filter(|file| file.file_name() == "door" || file.file_name() == "tally");
-    let held: Vec<_> = locks.map(|lock| fs::File::open(lock.path()).unwrap()).collect();
-    assert_eq!(held.len(), 2);
-    held.iter().for_each(|file| fs4::FileExt::lock(file).unwrap());
+    let holders = ["door", "tally"].map(|lock| {
+        let script =
+            format!("flock --no-fork $(find . -name {lock}) sh -c 'echo held; kill -STOP $$'");
+        let mut command = bench.project.starting("sh", "-c");
+        command.arg(script);
+        let holder = Background::start(command);
+        wait_until("it has the lock", || holder.has_printed("held"));
+        holder
+    });
     Background::start(bench.nvcc("-DOTHER -o other")).finish().ok();
     assert!(bench.project.read("other").contains("kernel"));
+    bench.project.tool("cache --clear").exits(1).says("a suspended build");
+    for mut holder in holders {
+        shell(&bench.project, &format!("kill -s CONT -- -{}", holder.process_group())).ok();
+        holder.finish().ok();
+    }
+    bench.project.tool("cache --clear").ok();
 }
 
 #[test]

@@ -25,7 +25,7 @@ pub(super) struct Examined {
 }
 
 impl Stamps<'_> {
-    pub(in crate::kernels) fn search_path(&self) -> impl Iterator<Item = &Path> {
+    pub(crate) fn search_path(&self) -> impl Iterator<Item = &Path> {
         self.search.folders.iter().map(PathBuf::as_path)
     }
 

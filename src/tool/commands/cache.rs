@@ -1,9 +1,11 @@
 //! `cache`: shows the kernel cache, or empties it.
 
+use std::io;
+
 use serde_json::json;
 
 use super::Context;
-use crate::base::Error;
+use crate::base::{Code, Error};
 use crate::catalog::Variable;
 use crate::tool::console::{print, print_line, text};
 use crate::tool::store::cache::Cache;
@@ -32,7 +34,14 @@ pub(super) fn show(context: &Context) -> Result<(), Error> {
 pub(super) fn clear(context: &Context) -> Result<(), Error> {
     let Some(cache) = find(context)? else { return say_that_it_is_off() };
     let size = cache.size();
-    cache.clear().map_err(|error| Error::io("clear", &cache.folder, &error))?;
+    cache.clear().map_err(|error| match error.kind() {
+        io::ErrorKind::WouldBlock => Error::new(
+            Code::Io,
+            "the kernels are removed, but a suspended build holds their counts".to_owned(),
+            "resume or end that build, and clear again",
+        ),
+        _ => Error::io("clear", &cache.folder, &error),
+    })?;
     print_line(&format!("Removed {} from {}", megabytes(size), text::shown(&cache.folder)))
 }
 

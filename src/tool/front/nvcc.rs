@@ -74,8 +74,7 @@ impl Nvcc<'_> {
         command
     }
 
-    /// Waits for its share of the machine first. `meanwhile` is called once nvcc has started, and
-    /// then now and again.
+    /// Waits for its share of the machine first. While nvcc runs, `meanwhile` is called now and then.
     pub(super) fn compile(
         &self,
         line: &Line,
@@ -87,7 +86,7 @@ impl Nvcc<'_> {
         let mut need = USUAL_NEED;
         loop {
             let mut tokens = Vec::new();
-            // With no folder to agree in, it goes ahead on one thread.
+            // With no folder to agree in, or a suspended build in its door, it goes ahead on one thread.
             let seat = room.enter(need, |room_for| {
                 tokens = spare_tokens(room_for.min(most_threads) - 1);
                 tokens.len() + 1
@@ -98,7 +97,6 @@ impl Nvcc<'_> {
             }
             show(&command, self.machine);
             let mut running = Running::start(command, streams)?;
-            meanwhile();
             // What it has printed where all can see cannot be taken back.
             let may_give_way = seat.as_ref().ok().filter(|_| streams == Streams::Kept);
             let must_stop = || {

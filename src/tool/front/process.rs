@@ -8,9 +8,7 @@ use std::process::{Child, Command, ExitStatus, Output};
 use std::time::Duration;
 use std::{mem, ptr};
 
-use libc::{
-    SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGSTOP, SIGTERM, SIGTSTP, SIGUSR1, SIGUSR2,
-};
+use libc::{SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 
 const PASSED_ON: [c_int; 7] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM];
 
@@ -159,17 +157,6 @@ pub(super) fn is_refusal(output: &Output) -> bool {
         && !text.contains("due to signal")
 }
 
-/// Whether a process is suspended, as by Ctrl-Z, so that waiting for it may never end.
-pub(super) fn is_stopped(process: u32) -> bool {
-    let status = fs::read_to_string(format!("/proc/{process}/status")).unwrap_or_default();
-    // One that is starting a child stops only after that has run, which it cannot if stopped too.
-    let stops = 1 << (SIGSTOP - 1) | 1 << (SIGTSTP - 1);
-    let has_stop = |pending| u128::from_str_radix(pending, 16).is_ok_and(|all| all & stops != 0);
-    status.lines().any(|line| {
-        line.starts_with("State:\tT") || line.strip_prefix("ShdPnd:\t").is_some_and(has_stop)
-    })
-}
-
 /// Prints what nvcc printed, and ends as it did.
 pub(super) fn end_as(output: &Output) -> ! {
     let mut stdout = io::stdout();
@@ -188,30 +175,4 @@ fn exit_as(status: ExitStatus) -> ! {
         }
     }
     std::process::exit(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1))
-}
-
-#[cfg(test)]
-mod tests {
-    use std::process::Stdio;
-
-    use super::*;
-
-    #[test]
-    fn a_process_that_is_suspended_while_it_starts_a_child_counts_as_stopped() {
-        let folder = tempfile::tempdir().unwrap();
-        let (source, program) = (folder.path().join("p.c"), folder.path().join("p"));
-        let text = r#"#include <unistd.h>
-            int main() { if (!vfork()) { write(1, "!", 1); pause(); } }"#;
-        fs::write(&source, text).unwrap();
-        assert!(Command::new("cc").arg(source).arg("-o").arg(&program).status().unwrap().success());
-        let mut child = Command::new(program).stdout(Stdio::piped()).spawn().unwrap();
-        child.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
-
-        let before = is_stopped(child.id());
-        send(child.id(), SIGSTOP);
-        let after = is_stopped(child.id());
-        family_of(child.id()).into_iter().for_each(|process| send(process, libc::SIGKILL));
-        child.wait().unwrap();
-        assert_eq!((before, after), (false, true));
-    }
 }

@@ -13,7 +13,6 @@ use fs4::FileExt;
 use serde::{Deserialize, Serialize};
 
 use super::memory::Memory;
-use super::process::is_stopped;
 use crate::catalog::Variable;
 use crate::machine::Machine;
 use crate::tool::store::lock;
@@ -126,7 +125,7 @@ impl Room {
     /// The claims that stand, and a lock under which no other is made.
     fn others(&self) -> io::Result<(File, Vec<Claim>)> {
         let door = File::create(self.folder.join(DOOR))?;
-        lock::take_soon(&door)?;
+        lock::take(&door)?;
         let mut claims = Vec::new();
         for entry in fs::read_dir(&self.folder)?.flatten() {
             if !entry.file_name().to_string_lossy().starts_with(&self.boot) {
@@ -140,7 +139,7 @@ impl Room {
                 claims.extend(serde_json::from_reader(io::BufReader::new(file)).ok());
             }
         }
-        claims.retain(|claim: &Claim| !is_stopped(claim.process));
+        claims.retain(|claim: &Claim| !lock::is_stopped(claim.process));
         Ok((door, claims))
     }
 }

@@ -217,7 +217,7 @@ fn opened(path: &Path) -> io::Result<File> {
 
 fn locked(path: &Path) -> io::Result<File> {
     let file = opened(path)?;
-    lock::take_soon(&file)?;
+    lock::take(&file)?;
     Ok(file)
 }
 

@@ -4,13 +4,19 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::SystemTime;
 use std::{env, iter};
 
+use serde::{Deserialize, Serialize};
+
 use super::request::Request;
+use super::{Cached, key};
 use crate::catalog::{Variable, releases, system};
+use crate::kernels::stamp::{self, TICK};
 use crate::machine::Machine;
 use crate::tool::front::nvcc::Nvcc;
 use crate::tool::front::options::Role;
+use crate::tool::store::cache::Entry;
 
 /// How the lines of a compiler's `-v` start that name a file or folder that it reads.
 const READS: [&str; 3] =
@@ -64,7 +70,7 @@ pub(super) fn is_script(program: &Path) -> bool {
         && start != *b"\x7fELF"
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Host {
     /// Its programs and settings, which need not all exist.
     pub(super) files: Vec<PathBuf>,
@@ -72,20 +78,46 @@ pub(super) struct Host {
 }
 
 impl Host {
-    /// Has `compiler` compile nothing, and tell how. `None` if it only stands before another.
-    pub(super) fn ask(
-        &mut self,
-        compiler: &Path,
-        request: &Request,
-        nvcc: &Nvcc,
-        scratch: &Path,
-    ) -> Option<()> {
+    /// `None` if `compiler` only stands before another. Its answer is kept while its files stay as
+    /// they are, since asking takes a thirtieth of a small kernel's time.
+    pub(super) fn of(compiler: &Path, cached: &Cached, scratch: &Path) -> Option<Self> {
+        let key = key::for_host(cached, compiler)?;
+        if let Some(host) = cached.cache.entries(&key).find_map(Self::recall) {
+            return Some(host);
+        }
+        let asked = SystemTime::now() - TICK;
+        let host = Self::ask(compiler, &cached.request, cached.nvcc, scratch)?;
+        let answer = serde_json::to_vec(&(&host, host.states()));
+        let mut files = host.files.iter().filter_map(|file| fs::metadata(file).ok());
+        if let Ok(answer) = answer
+            && files.all(|file| stamp::is_settled(&file, asked))
+        {
+            let _ = cached.cache.keep(&key, &[&answer]);
+        }
+        Some(host)
+    }
+
+    fn recall(entry: Entry) -> Option<Self> {
+        let (host, states): (Self, Vec<_>) = serde_json::from_slice(entry.parts.first()?).ok()?;
+        (host.states() == states).then(|| {
+            entry.mark_used();
+            host
+        })
+    }
+
+    fn states(&self) -> Vec<Option<String>> {
+        self.files.iter().map(|file| stamp::state_of(file)).collect()
+    }
+
+    /// Has `compiler` compile nothing, and tell how.
+    fn ask(compiler: &Path, request: &Request, nvcc: &Nvcc, scratch: &Path) -> Option<Self> {
         let mut command = Command::new(compiler);
         command.args(&request.host_options.words).args(["-v", "-c", "-xc++", "/dev/null", "-o"]);
         command.arg(scratch.join("empty.o")).env("LC_ALL", "C").stdin(Stdio::null());
         let output = command.output().ok().filter(|output| output.status.success())?;
         let text = String::from_utf8(output.stderr).ok()?;
 
+        let mut host = Self::default();
         let mut drivers = Vec::new();
         let mut is_in_list = false;
         for line in text.lines() {
@@ -93,14 +125,14 @@ impl Host {
             if line.starts_with("#include ") || line == "End of search list." {
                 is_in_list = line.starts_with('#');
             } else if is_in_list {
-                self.header_folders.push(line.trim_start().into());
+                host.header_folders.push(line.trim_start().into());
             } else if let Some(folder) = after(&IGNORES) {
-                self.header_folders.push(folder.trim_end_matches('"').into());
+                host.header_folders.push(folder.trim_end_matches('"').into());
             } else if let Some(file) = after(&READS) {
-                self.files.push(file.into());
+                host.files.push(file.into());
             } else if let Some(folder) = after(&[CANDIDATE_GCC]) {
                 // Clang takes the headers of the newest in there.
-                self.files.push(Path::new(folder).parent()?.to_owned());
+                host.files.push(Path::new(folder).parent()?.to_owned());
             } else if let Some(driver) = after(&[GCCS_NAME]) {
                 // GCC says the name that it was run by, which a wrapper may have passed on.
                 drivers.push(find(driver, nvcc).filter(|program| is_gcc(program))?);
@@ -109,11 +141,11 @@ impl Host {
                 if line.contains(" -cc1 ") {
                     drivers.push(program.clone());
                 }
-                self.files.extend([program.with_file_name("specs"), program]);
+                host.files.extend([program.with_file_name("specs"), program]);
             }
         }
-        self.files.push(compiler.to_owned());
-        same_file::is_same_file(drivers.first()?, compiler).ok()?.then_some(())
+        host.files.push(compiler.to_owned());
+        same_file::is_same_file(drivers.first()?, compiler).ok()?.then_some(host)
     }
 }
 

@@ -1,8 +1,10 @@
 //! All that decides a compilation, other than what its files hold.
 
+use std::fmt::Debug;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use super::Cached;
 use super::request::Request;
 use crate::machine::Machine;
 use crate::tool::front::nvcc::Nvcc;
@@ -50,6 +52,17 @@ pub(super) fn key(
         helpers,
         variables(nvcc.machine)?,
     );
+    name_of(parts)
+}
+
+/// All that decides what `compiler` says of itself, other than its files.
+pub(super) fn for_host(cached: &Cached, compiler: &Path) -> Option<String> {
+    let Cached { nvcc, request, helpers, .. } = cached;
+    let names = (compiler, fs::canonicalize(compiler).ok()?);
+    name_of((nvcc.front, names, &request.host_options.words, helpers, variables(nvcc.machine)?))
+}
+
+fn name_of(parts: impl Debug) -> Option<String> {
     let text = format!("{parts:?}");
     // Two names that are not UTF-8 may be spelled alike.
     (!text.contains(char::REPLACEMENT_CHARACTER)).then(|| name_for(text.as_bytes()))

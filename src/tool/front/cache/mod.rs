@@ -21,10 +21,11 @@ use super::journal::Outcome;
 use super::line::Line;
 use super::nvcc::{self, Nvcc};
 use super::options::{Phase, Role};
-use super::process::{self, Streams};
+use super::process::Streams;
 use crate::base::is_plain;
 use crate::kernels::stamp::{Search, Stamps};
 use crate::tool::store::cache::{Cache, Entry};
+use crate::tool::store::lock;
 
 /// Stands in a kept rule for its target, which is the caller's to name.
 const TARGET: &str = "target";
@@ -79,7 +80,7 @@ impl<'c> Cached<'c> {
         if let Some(product) = self.find() {
             return self.reuse(product);
         }
-        let _turn = self.cache.lock(&self.key, process::is_stopped);
+        let _turn = self.cache.lock(&self.key, lock::is_stopped);
         // Another build may have made it while this one waited.
         if let Some(product) = self.find() {
             return self.reuse(product);
@@ -132,16 +133,13 @@ impl<'c> Cached<'c> {
         let code = scratch.path().join("kernel").with_extension(self.request.extension);
         let rule = scratch.path().join("kernel.d");
         let line = self.line_for(maker, code.to_str()?, rule.to_str()?);
-        let mut proof = Proof::begin(self, scratch.path(), &rule);
+        let mut proof = Proof::begin(self, scratch.path(), &rule)?;
         let output = match maker {
-            Maker::Sccache if !proof.knows_host_compiler() => return None,
             Maker::Sccache => self.nvcc.compile_by_sccache(&line)?,
             Maker::Nvcc => self.nvcc.compile(&line, Streams::Kept, || proof.advance()).ok()?,
         };
         if !output.status.success() {
-            // One that we do not know may have refused the options that we added.
-            let is_our_doing = process::is_refusal(&output) && !proof.knows_host_compiler();
-            return (!is_our_doing).then_some(Made::Failure(output));
+            return Some(Made::Failure(output));
         }
         let facts = proof.finish();
         let product = Product {

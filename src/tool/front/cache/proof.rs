@@ -1,67 +1,52 @@
 //! Works out what a compilation rests on. Most of that is done while nvcc runs, so that a miss
 //! takes little longer than nvcc alone.
 
-use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use super::Cached;
 use super::setting::Setting;
 use crate::kernels::stamp::{Start, Survey};
 use crate::tool::front::clock;
-use crate::tool::front::options::Role;
 
 pub(super) struct Proof<'p> {
-    cached: &'p Cached<'p>,
-    scratch: &'p Path,
+    setting: Setting<'p>,
     /// Where nvcc lists what it has read.
     rule: &'p Path,
     start: Start,
-    setting: OnceCell<Option<Setting<'p>>>,
     early: Option<Early>,
 }
 
 struct Early {
-    /// The rule may have been half written.
+    /// To be compared at the end, since the rule may have been half written.
     inputs: Vec<PathBuf>,
     survey: Option<Survey>,
 }
 
 impl<'p> Proof<'p> {
-    /// nvcc may start once this has returned.
-    pub(super) fn begin(cached: &'p Cached, scratch: &'p Path, rule: &'p Path) -> Self {
-        let Cached { nvcc, request, .. } = cached;
-        let folders = request.listed(Role::HeaderFolders).map(Path::new);
-        let start = Start::now().noting(folders.chain([nvcc.view(), &request.source]));
+    /// nvcc may start once this has returned. `None` if the host compiler is beyond proof.
+    pub(super) fn begin(cached: &'p Cached, scratch: &Path, rule: &'p Path) -> Option<Self> {
+        let start = Start::now();
+        let setting = Setting::of(cached, scratch)?;
+        let start = start.noting(setting.stamps().search_path().chain([&*cached.request.source]));
         clock::wait_for_file_times_to_pass(start.time);
-        Self { cached, scratch, rule, start, setting: OnceCell::new(), early: None }
+        Some(Self { setting, rule, start, early: None })
     }
 
-    fn setting(&self) -> Option<&Setting<'p>> {
-        self.setting.get_or_init(|| Setting::of(self.cached, self.scratch)).as_ref()
-    }
-
-    pub(super) fn knows_host_compiler(&self) -> bool {
-        self.setting().is_some()
-    }
-
-    /// Does what can be done so far. The rule is written long before nvcc ends.
+    /// Surveys the headers as soon as the rule lists them, which is long before nvcc ends.
     pub(super) fn advance(&mut self) {
         if self.early.is_none()
-            && let Some(setting) = self.setting()
-            && let Some(inputs) = setting.inputs(self.rule)
+            && let Some(inputs) = self.setting.inputs(self.rule)
         {
-            self.early = Some(Early { survey: setting.stamps().survey(&inputs), inputs });
+            self.early = Some(Early { survey: self.setting.stamps().survey(&inputs), inputs });
         }
     }
 
     /// The facts, once nvcc has ended. `None` if they cannot be proved.
-    pub(super) fn finish(mut self) -> Option<String> {
-        let early = self.early.take();
-        let setting = self.setting()?;
-        let inputs = setting.inputs(self.rule)?;
-        let mut stamps = setting.stamps();
-        match early.filter(|early| early.inputs == inputs) {
-            // nvcc's later steps include headers too, and another may have come before them.
+    pub(super) fn finish(self) -> Option<String> {
+        let inputs = self.setting.inputs(self.rule)?;
+        let mut stamps = self.setting.stamps();
+        match self.early.filter(|early| early.inputs == inputs) {
+            // A header may have appeared since the survey, for nvcc's later steps to include.
             Some(early) => early.survey?.proved_since(&self.start).filter(|all| stamps.hold(all)),
             None => stamps.survey(&inputs)?.proved_since(&self.start),
         }

@@ -26,7 +26,9 @@ impl<'s> Setting<'s> {
         let Cached { nvcc, cache, request, .. } = cached;
         let mut host = Host::default();
         for compiler in &cached.compilers {
-            host.ask(compiler, request, nvcc, scratch)?;
+            let one = Host::of(compiler, cached, scratch)?;
+            host.files.extend(one.files);
+            host.header_folders.extend(one.header_folders);
         }
         let tools = [files::tools_in(nvcc.view()), cached.helpers.clone(), host.files].concat();
 
