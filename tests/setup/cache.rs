@@ -155,12 +155,12 @@ fn a_program_that_takes_the_host_compilers_place_gets_each_call_as_it_is() {
 }
 
 /// Compiles `link/v.h`, which says "old", and runs `change` `pause` seconds after nvcc has read it.
-fn compiled_during(change: &str, pause: &str) -> Bench {
+fn compiled_during(flags: &str, change: &str, pause: &str) -> Bench {
     let bench = Bench::new("#include \"v.h\"\n#pragma gate read\n");
     bench.project.write("one/v.h", "old");
     bench.project.write("two/v.h", "new");
     symlink("one", bench.project.path("link")).unwrap();
-    let mut build = Background::start(bench.nvcc("-Ilink"));
+    let mut build = Background::start(bench.nvcc(flags));
     build
         .run_until("nvcc has read it", || !bench.toolkit.calls_that(Event::ReachedGate).is_empty());
     shell(&bench.project, &format!("sleep {pause}; {change}")).ok();
@@ -182,7 +182,7 @@ fn what_changes_while_nvcc_runs_is_not_kept() {
         "mv two/v.h .",
     ] {
         for pause in PAUSES {
-            compiled_during(change, pause).gives("-Ilink", "new");
+            compiled_during("-Ilink", change, pause).gives("-Ilink", "new");
         }
     }
 }
@@ -195,9 +195,9 @@ fn a_change_while_nvcc_runs_counts_even_if_it_is_taken_back() {
         ("mv one old; mv two one; mv one two; mv old one", "true"),
     ] {
         for pause in PAUSES {
-            let bench = compiled_during(change, pause);
+            let bench = compiled_during("-Ilink -MD", change, pause);
             shell(&bench.project, back).ok();
-            bench.gives("-Ilink", "old");
+            bench.gives("-Ilink -MD", "old");
         }
     }
 }
@@ -205,7 +205,9 @@ fn a_change_while_nvcc_runs_counts_even_if_it_is_taken_back() {
 #[test]
 fn an_unrelated_file_that_comes_while_nvcc_runs_does_not_count() {
     for pause in PAUSES {
-        assert!(!compiled_during("touch other one/other", pause).compiles("-Ilink", "old"));
+        assert!(
+            !compiled_during("-Ilink", "touch other one/other", pause).compiles("-Ilink", "old")
+        );
     }
 }
 

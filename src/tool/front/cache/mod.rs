@@ -14,7 +14,7 @@ use std::process::{ExitStatus, Output};
 use std::{fs, io};
 
 use files::Files;
-use proof::Proof;
+use proof::{Lister, Proof};
 use request::Request;
 
 use super::journal::Outcome;
@@ -132,7 +132,8 @@ impl<'c> Cached<'c> {
         let scratch = tempfile::tempdir().ok()?;
         let code = scratch.path().join("kernel").with_extension(self.request.extension);
         let rule = scratch.path().join("kernel.d");
-        let line = self.line_for(maker, code.to_str()?, rule.to_str()?);
+        let lister = self.lister(maker, rule.to_str()?);
+        let line = self.line_for(lister, code.to_str()?, rule.to_str()?);
         let mut proof = Proof::begin(self, scratch.path(), &rule)?;
         let output = match maker {
             Maker::Sccache => self.nvcc.compile_by_sccache(&line)?,
@@ -141,7 +142,7 @@ impl<'c> Cached<'c> {
         if !output.status.success() {
             return Some(Made::Failure(output));
         }
-        let facts = proof.finish();
+        let facts = proof.finish(lister);
         let product = Product {
             code: fs::read(&code).ok()?,
             rule: self.wanted_rule(&rule)?,
@@ -160,19 +161,25 @@ impl<'c> Cached<'c> {
         Some(Made::Product(product))
     }
 
-    fn line_for(&self, maker: Maker, code: &str, rule: &str) -> Line {
-        let line = &self.request.line;
-        let preprocesses_once = matches!(line.phase(), Phase::Ptx | Phase::Cubin);
-        if maker == Maker::Sccache
-            || self.request.rule.is_some()
-            || !preprocesses_once
-            || !is_plain(rule, "/._-")
-        {
-            return self.line_with(&["-o", code, "-MD", "-MF", rule]);
-        }
+    fn lister(&self, maker: Maker, rule: &str) -> Lister {
+        let preprocesses_once = matches!(self.request.line.phase(), Phase::Ptx | Phase::Cubin);
+        let is_ours_alone = maker == Maker::Nvcc && self.request.rule.is_none();
         // For a list of its own, nvcc would preprocess the source for the host too.
-        let words = ["-o".into(), code.into(), format!("-Xcompiler=-MD,-MF,{rule},-MT,{TARGET}")];
-        line.clone().with(&words)
+        if preprocesses_once && is_ours_alone && is_plain(rule, "/._-") {
+            Lister::Preprocessor
+        } else {
+            Lister::Nvcc
+        }
+    }
+
+    fn line_for(&self, lister: Lister, code: &str, rule: &str) -> Line {
+        match lister {
+            Lister::Nvcc => self.line_with(&["-o", code, "-MD", "-MF", rule]),
+            Lister::Preprocessor => {
+                let listing = format!("-Xcompiler=-MD,-MF,{rule},-MT,{TARGET}");
+                self.request.line.clone().with(&["-o".into(), code.into(), listing])
+            }
+        }
     }
 
     fn line_with(&self, words: &[&str]) -> Line {

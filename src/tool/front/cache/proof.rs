@@ -8,6 +8,15 @@ use super::setting::Setting;
 use crate::kernels::stamp::{Start, Survey};
 use crate::tool::front::clock;
 
+/// Who writes the rule.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Lister {
+    /// The only one that runs, as it ends.
+    Preprocessor,
+    /// Its later steps may include headers too.
+    Nvcc,
+}
+
 pub(super) struct Proof<'p> {
     setting: Setting<'p>,
     /// Where nvcc lists what it has read.
@@ -42,13 +51,14 @@ impl<'p> Proof<'p> {
     }
 
     /// The facts, once nvcc has ended. `None` if they cannot be proved.
-    pub(super) fn finish(self) -> Option<String> {
+    pub(super) fn finish(self, lister: Lister) -> Option<String> {
         let inputs = self.setting.inputs(self.rule)?;
         let mut stamps = self.setting.stamps();
-        match self.early.filter(|early| early.inputs == inputs) {
-            // A header may have appeared since the survey, for nvcc's later steps to include.
-            Some(early) => early.survey?.proved_since(&self.start).filter(|all| stamps.hold(all)),
-            None => stamps.survey(&inputs)?.proved_since(&self.start),
-        }
+        let Some(early) = self.early.filter(|early| early.inputs == inputs) else {
+            return stamps.survey(&inputs)?.proved_since(&self.start);
+        };
+        let facts = early.survey?.proved_since(&self.start)?;
+        // A later step would have read a header that appeared after the survey.
+        (lister == Lister::Preprocessor || stamps.hold(&facts)).then_some(facts)
     }
 }
