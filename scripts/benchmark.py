@@ -128,6 +128,12 @@ def in_turns(runs: int, *measures: Callable[[], float]) -> list[float]:
     return [statistics.median(column) for column in zip(*rounds)]
 
 
+def middle_turn(runs: int, ours: Callable[[], float], peer: Callable[[], float]) -> tuple[float, float]:
+    """The turn with the median ratio, for a difference that is smaller than the machine's drift."""
+    turns = [(ours(), peer()) for _ in range(runs)]
+    return sorted(turns, key=lambda turn: turn[0] / turn[1])[runs // 2]
+
+
 def side_by_side(runs: int, ours: Callable[[], float], peer: Callable[[], float]) -> list[float]:
     """The median of each, for work on one core. They run at once, so that a slow second slows both."""
     with ThreadPoolExecutor(1) as pool:
@@ -380,7 +386,7 @@ def reuse(scratch: Path) -> Iterator[Row]:
                for source in sorted(sources.glob("*.cu")) if source.name != "mmvq_gguf.cu"]
     ours, theirs = map(sum, zip(*medians))
     yield Row("Misses of all candle's PTX", ours, theirs, "s", "plain nvcc", 1.03)
-    ours, theirs = in_turns(41, partial(miss, sources / "affine.cu"), partial(compile_with, plain))
+    ours, theirs = middle_turn(201, partial(miss, sources / "affine.cu"), partial(compile_with, plain))
     yield Row("A miss of one small file", ours, theirs, "s", "plain nvcc", 1.03)
 
 
