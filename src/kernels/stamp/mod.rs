@@ -207,6 +207,7 @@ mod tests {
     use super::*;
 
     #[test]
+    #[cfg(feature = "cli")]
     fn a_header_that_is_only_asked_about_proves_nothing_if_it_came_meanwhile() {
         let folder = tempfile::tempdir().unwrap();
         let sources = [folder.path().join("k.cu")];
