@@ -154,9 +154,37 @@ fn a_program_that_takes_the_host_compilers_place_gets_each_call_as_it_is() {
     }
 }
 
-/// Compiles `link/v.h`, which says "old", and runs `change` `pause` seconds after nvcc has read it.
-fn compiled_during(flags: &str, change: &str, pause: &str) -> Bench {
-    let bench = Bench::new("#include \"v.h\"\n#pragma gate read\n");
+/// It answers as Clang does, names `host.cfg` if that exists, and notes each question in `asked`.
+const HOST_COMPILER: &str = r##"
+    #include <stdio.h>
+    #include <unistd.h>
+    int main(int count, char **words) {
+        fputs("x", fopen("asked", "a"));
+        if (!access("tools/host.cfg", F_OK)) fputs("Configuration file: tools/host.cfg\n", stderr);
+        fprintf(stderr, " \"%s\" -cc1 -E\n", words[0]);
+    }"##;
+
+#[test]
+fn the_host_compiler_is_asked_again_only_when_its_files_change() {
+    let bench = Bench::new("kernel\n");
+    let project = &bench.project;
+    project.write("tools/host.c", HOST_COMPILER);
+    shell(project, "cc tools/host.c -o tools/host; sleep 0.1").ok();
+    bench.gives("-ccbin tools/host -DA", "kernel");
+    bench.gives("-ccbin tools/host -DB", "kernel");
+    assert_eq!(project.read("asked"), "x");
+    for setting in ["-O1", "-O2"] {
+        project.write("tools/host.cfg", setting);
+        bench.gives("-ccbin tools/host -DC", "kernel");
+    }
+}
+
+/// The fake's gate, and the seconds after it, for a change before and after the front's survey.
+const MOMENTS: [(&str, &str); 2] = [("unlisted", "0"), ("listed", "0.5")];
+
+/// Compiles `link/v.h`, which says "old", and runs `change` after nvcc has read it.
+fn compiled_during(flags: &str, change: &str, (gate, pause): (&str, &str)) -> Bench {
+    let bench = Bench::new(&format!("#include \"v.h\"\n#pragma gate {gate}\n"));
     bench.project.write("one/v.h", "old");
     bench.project.write("two/v.h", "new");
     symlink("one", bench.project.path("link")).unwrap();
@@ -164,16 +192,13 @@ fn compiled_during(flags: &str, change: &str, pause: &str) -> Bench {
     build
         .run_until("nvcc has read it", || !bench.toolkit.calls_that(Event::ReachedGate).is_empty());
     shell(&bench.project, &format!("sleep {pause}; {change}")).ok();
-    bench.toolkit.open_gate("read");
+    bench.toolkit.open_gate(gate);
     build.finish().ok();
     bench
 }
 
-/// To come before and after the front's early look at the headers. Either order must be safe.
-const PAUSES: [&str; 2] = ["0", "0.5"];
-
 #[test]
-fn what_changes_while_nvcc_runs_is_not_kept() {
+fn what_changes_while_nvcc_runs_is_compiled_by_the_next_call() {
     for change in [
         "echo new > one/v.h; touch -d yesterday one/v.h",
         "ln -sfn two link",
@@ -181,8 +206,8 @@ fn what_changes_while_nvcc_runs_is_not_kept() {
         "mv one old; mv two one; touch one/stamp",
         "mv two/v.h .",
     ] {
-        for pause in PAUSES {
-            compiled_during("-Ilink", change, pause).gives("-Ilink", "new");
+        for moment in MOMENTS {
+            compiled_during("-Ilink", change, moment).gives("-Ilink", "new");
         }
     }
 }
@@ -194,8 +219,8 @@ fn a_change_while_nvcc_runs_counts_even_if_it_is_taken_back() {
         ("echo new > one/v.h", "echo old > one/v.h"),
         ("mv one old; mv two one; mv one two; mv old one", "true"),
     ] {
-        for pause in PAUSES {
-            let bench = compiled_during("-Ilink -MD", change, pause);
+        for moment in MOMENTS {
+            let bench = compiled_during("-Ilink -MD", change, moment);
             shell(&bench.project, back).ok();
             bench.gives("-Ilink -MD", "old");
         }
@@ -204,9 +229,9 @@ fn a_change_while_nvcc_runs_counts_even_if_it_is_taken_back() {
 
 #[test]
 fn an_unrelated_file_that_comes_while_nvcc_runs_does_not_count() {
-    for pause in PAUSES {
+    for moment in MOMENTS {
         assert!(
-            !compiled_during("-Ilink", "touch other one/other", pause).compiles("-Ilink", "old")
+            !compiled_during("-Ilink", "touch other one/other", moment).compiles("-Ilink", "old")
         );
     }
 }

@@ -211,13 +211,15 @@ mod tests {
     fn a_header_that_is_only_asked_about_proves_nothing_if_it_came_meanwhile() {
         let folder = tempfile::tempdir().unwrap();
         let sources = [folder.path().join("k.cu")];
-        fs::write(&sources[0], "#if __has_include(\"v.h\")").unwrap();
+        fs::write(&sources[0], "#if __has_include(\"sub/v.h\")").unwrap();
+        fs::create_dir(folder.path().join("away")).unwrap();
+        fs::write(folder.path().join("away/v.h"), "").unwrap();
         std::thread::sleep(TICK);
         let start = Start::now().noting([folder.path()]);
         std::thread::sleep(TICK);
         let mut stamps = Stamps::new(Search::default(), &Quickly(|_: &Path| false));
         assert!(stamps.survey(&sources).unwrap().proved_since(&start).is_some());
-        fs::write(folder.path().join("v.h"), "").unwrap();
+        fs::rename(folder.path().join("away"), folder.path().join("sub")).unwrap();
         assert_eq!(stamps.survey(&sources).unwrap().proved_since(&start), None);
     }
 

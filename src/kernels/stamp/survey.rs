@@ -23,7 +23,11 @@ impl Survey {
     pub(crate) fn proved_since(self, start: &Start) -> Option<String> {
         let mut ways = Ways::since(start);
         let is_proved = self.files.iter().all(|file| is_old(file, start) && ways.is_settled(file))
-            && self.folders.iter().all(|folder| ways.is_settled(folder))
+            && self
+                .folders
+                .iter()
+                .chain(self.questions.iter().flatten())
+                .all(|path| ways.is_settled(path))
             && self.questions.iter().all(|places| had_one_answer(places, start));
         is_proved.then_some(self.facts)
     }
@@ -33,12 +37,11 @@ fn is_old(path: &Path, start: &Start) -> bool {
     fs::metadata(path).is_ok_and(|entry| is_settled(&entry, start.time))
 }
 
-/// Such a header is on no list, so its coming and going shows in its folder alone.
+/// Such a header is on no list, so its removal shows in its folder alone.
 fn had_one_answer(places: &[PathBuf], start: &Start) -> bool {
     let is_untouched = |place: &PathBuf| {
         let nearest = place.ancestors().find(|step| step.exists());
         nearest.is_some_and(|entry| is_old(entry, start))
     };
-    places.iter().any(|place| place.is_file() && is_old(place, start))
-        || places.iter().all(is_untouched)
+    places.iter().any(|place| place.is_file()) || places.iter().all(is_untouched)
 }

@@ -7,7 +7,7 @@ use crate::kernels::stamp::TICK;
 
 const GLANCE: Duration = Duration::from_micros(250);
 
-/// After this, a file that is changed gets a later time than `moment`.
+/// Waits, for a [`TICK`] at most, until a file that is changed gets a later time than `moment`.
 pub(super) fn wait_for_file_times_to_pass(moment: SystemTime) {
     // The clock may be set back meanwhile.
     let deadline = Instant::now() + TICK;
@@ -35,8 +35,9 @@ mod tests {
         for _ in 0..20 {
             let moment = SystemTime::now();
             wait_for_file_times_to_pass(moment);
+            let has_given_up = moment.elapsed().unwrap() >= TICK;
             let file = tempfile::tempfile().unwrap();
-            assert!(file.metadata().unwrap().modified().unwrap() > moment);
+            assert!(file.metadata().unwrap().modified().unwrap() > moment || has_given_up);
         }
     }
 }

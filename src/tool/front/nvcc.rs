@@ -86,7 +86,7 @@ impl Nvcc<'_> {
         let mut need = USUAL_NEED;
         loop {
             let mut tokens = Vec::new();
-            // With no folder to agree in, or a suspended build in its door, it goes ahead on one thread.
+            // With no folder to agree in, or if a suspended build has locked that, it goes ahead on one thread.
             let seat = room.enter(need, |room_for| {
                 tokens = spare_tokens(room_for.min(most_threads) - 1);
                 tokens.len() + 1

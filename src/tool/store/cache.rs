@@ -49,7 +49,8 @@ pub(crate) struct Cache {
 pub(crate) struct Tally {
     pub(crate) hits: u64,
     pub(crate) misses: u64,
-    /// At least what the entries take, unless someone else has added some.
+    /// At least what the entries take, unless some were copied in, or kept while a suspended build
+    /// held this file.
     bytes: u64,
 }
 

@@ -50,7 +50,7 @@ fn has_stopped_holder(_: &File) -> io::Result<bool> {
 #[cfg(target_os = "linux")]
 pub(crate) fn is_stopped(process: u32) -> bool {
     let status = std::fs::read_to_string(format!("/proc/{process}/status")).unwrap_or_default();
-    // One that is starting a child stops only after that has run, which it cannot if stopped too.
+    // In `vfork`, the signal stays pending for as long as the child is stopped too.
     let stops = 1 << (libc::SIGSTOP - 1) | 1 << (libc::SIGTSTP - 1);
     let has_stop = |pending| u128::from_str_radix(pending, 16).is_ok_and(|all| all & stops != 0);
     status.lines().any(|line| {

@@ -65,12 +65,15 @@ fn compile(
     for header in &expansion.for_host_compiler {
         check_with(options.host_compiler.as_deref().unwrap_or("gcc"), header)?;
     }
+    let (early, late): (Vec<_>, Vec<_>) =
+        expansion.gates.iter().partition(|gate| *gate == "unlisted");
+    early.iter().try_for_each(|gate| journal.wait_at(gate))?;
     if expansion.errors == 0 {
         output::write_dependencies(options, &expansion.files)?;
     }
     take_memory(expansion.megabytes);
     // After the reading and before the writing, where the real one spends its time.
-    expansion.gates.iter().try_for_each(|gate| journal.wait_at(gate))?;
+    late.iter().try_for_each(|gate| journal.wait_at(gate))?;
     if expansion.errors > 0 {
         return Err(format!(
             "{} errors detected in the compilation of {source:?}.",

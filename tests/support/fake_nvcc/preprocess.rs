@@ -3,7 +3,8 @@
 //! Macros are not expanded, and every `#if` is false. `#pragma gate NAME [MODE]` holds the call,
 //! or only one with a mode such as `-ptx`, until the test opens that gate. `#pragma host HEADER` has
 //! the host compiler check that header, which lies beside the file. `#pragma only 80 90a` fails for
-//! any other GPU. `#pragma memory 900` takes that many megabytes, bit by bit.
+//! any other GPU. `#pragma memory 900` takes that many megabytes, bit by bit. Only the gate
+//! `unlisted` holds it before the dependencies are written.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};

@@ -21,6 +21,7 @@ use crate::tool::store::cache::Entry;
 /// How the lines of a compiler's `-v` start that name a file or folder that it reads.
 const READS: [&str; 3] =
     ["Reading specs from ", "Configuration file: ", "System configuration file directory: "];
+const LACKS_SPECS: &str = "could not find specs file ";
 const GCCS_NAME: &str = "COLLECT_GCC=";
 const GCCS_MESSAGE: &[u8] = b"Using built-in specs";
 const CANDIDATE_GCC: &str = "Found candidate GCC installation: ";
@@ -88,10 +89,9 @@ impl Host {
         let asked = SystemTime::now() - TICK;
         let host = Self::ask(compiler, &cached.request, cached.nvcc, scratch)?;
         let answer = serde_json::to_vec(&(&host, host.states()));
-        let mut files = host.files.iter().filter_map(|file| fs::metadata(file).ok());
-        if let Ok(answer) = answer
-            && files.all(|file| stamp::is_settled(&file, asked))
-        {
+        let is_settled =
+            host.watched().flat_map(fs::metadata).all(|file| stamp::is_settled(&file, asked));
+        if is_settled && let Ok(answer) = answer {
             let _ = cached.cache.keep(&key, &[&answer]);
         }
         Some(host)
@@ -106,7 +106,13 @@ impl Host {
     }
 
     fn states(&self) -> Vec<Option<String>> {
-        self.files.iter().map(|file| stamp::state_of(file)).collect()
+        self.watched().map(stamp::state_of).collect()
+    }
+
+    /// Its files, and the folders in which a new file of settings would appear.
+    fn watched(&self) -> impl Iterator<Item = &Path> {
+        let homes = self.files.iter().chain(&self.header_folders).filter_map(|path| path.parent());
+        self.files.iter().map(PathBuf::as_path).chain(homes)
     }
 
     /// Has `compiler` compile nothing, and tell how.
@@ -130,6 +136,10 @@ impl Host {
                 host.header_folders.push(folder.trim_end_matches('"').into());
             } else if let Some(file) = after(&READS) {
                 host.files.push(file.into());
+            } else if let Some(name) = after(&[LACKS_SPECS]) {
+                // It belongs beside the file that asks for it, which was named last.
+                let wanted = host.files.last().map(|specs| specs.with_file_name(name));
+                host.files.extend(wanted);
             } else if let Some(folder) = after(&[CANDIDATE_GCC]) {
                 // Clang takes the headers of the newest in there.
                 host.files.push(Path::new(folder).parent()?.to_owned());

@@ -1,19 +1,19 @@
 //! Works out what a compilation rests on. Most of that is done while nvcc runs, so that a miss
 //! takes little longer than nvcc alone.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::Cached;
 use super::setting::Setting;
-use crate::kernels::stamp::{Start, Survey};
+use crate::kernels::stamp::{Start, Survey, state_of};
 use crate::tool::front::clock;
 
 /// Who writes the rule.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Lister {
-    /// The only one that runs, as it ends.
+    /// The call runs one preprocessor, which writes it after all headers have been read.
     Preprocessor,
-    /// Its later steps may include headers too.
+    /// Steps that come after the rule may read headers too.
     Nvcc,
 }
 
@@ -26,8 +26,8 @@ pub(super) struct Proof<'p> {
 }
 
 struct Early {
-    /// To be compared at the end, since the rule may have been half written.
-    inputs: Vec<PathBuf>,
+    /// The rule may have been half written, and nvcc writes another if it has to start again.
+    rule_state: String,
     survey: Option<Survey>,
 }
 
@@ -44,21 +44,23 @@ impl<'p> Proof<'p> {
     /// Surveys the headers as soon as the rule lists them, which is long before nvcc ends.
     pub(super) fn advance(&mut self) {
         if self.early.is_none()
+            && let Some(rule_state) = state_of(self.rule)
             && let Some(inputs) = self.setting.inputs(self.rule)
         {
-            self.early = Some(Early { survey: self.setting.stamps().survey(&inputs), inputs });
+            self.early = Some(Early { survey: self.setting.stamps().survey(&inputs), rule_state });
         }
     }
 
     /// The facts, once nvcc has ended. `None` if they cannot be proved.
     pub(super) fn finish(self, lister: Lister) -> Option<String> {
-        let inputs = self.setting.inputs(self.rule)?;
+        let rule_state = state_of(self.rule)?;
         let mut stamps = self.setting.stamps();
-        let Some(early) = self.early.filter(|early| early.inputs == inputs) else {
-            return stamps.survey(&inputs)?.proved_since(&self.start);
+        let Some(early) = self.early.filter(|early| early.rule_state == rule_state) else {
+            return stamps.survey(&self.setting.inputs(self.rule)?)?.proved_since(&self.start);
         };
         let facts = early.survey?.proved_since(&self.start)?;
-        // A later step would have read a header that appeared after the survey.
+        // A header that appeared after the survey matters only if a later step may have read it.
+        // If none did, the facts are true of this output, and fail for as long as the header stays.
         (lister == Lister::Preprocessor || stamps.hold(&facts)).then_some(facts)
     }
 }
