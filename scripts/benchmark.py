@@ -144,6 +144,17 @@ def side_by_side(runs: int, ours: Callable[[], float], peer: Callable[[], float]
         return [statistics.median(own), statistics.median(theirs.result())]
 
 
+def at_once(runs: int, ours: Callable[[], float], peer: Callable[[], float]) -> list[float]:
+    """The mean of each, for equally long work on one core. Each pair starts together, in changing order."""
+    own, other = [], []
+    with ThreadPoolExecutor(2) as pool:
+        for run in range(runs):
+            started = {one: pool.submit(one) for one in ((ours, peer) if run % 2 else (peer, ours))}
+            own.append(started[ours].result())
+            other.append(started[peer].result())
+    return [statistics.mean(own), statistics.mean(other)]
+
+
 def tool_milliseconds(*arguments: str | Path, env: dict[str, str], program: Path = TOOL) -> float:
     """From start to exit, as the median of 30 runs."""
     output(program, *arguments, env=env)
@@ -382,9 +393,9 @@ def reuse(scratch: Path) -> Iterator[Row]:
     finally:
         output(sccache, "--stop-server", env=env)
     yield Row("A hit in the kernel cache", ours, theirs, "s", "a hit in sccache", 0.1)
-    medians = [side_by_side(7, partial(miss, source), partial(compile_with, plain, source=source))
-               for source in sorted(sources.glob("*.cu")) if source.name != "mmvq_gguf.cu"]
-    ours, theirs = map(sum, zip(*medians))
+    means = [at_once(8, partial(miss, source), partial(compile_with, plain, source=source))
+             for source in sorted(sources.glob("*.cu")) if source.name != "mmvq_gguf.cu"]
+    ours, theirs = map(sum, zip(*means))
     yield Row("Misses of all candle's PTX", ours, theirs, "s", "plain nvcc", 1.03)
     ours, theirs = middle_turn(201, partial(miss, sources / "affine.cu"), partial(compile_with, plain))
     yield Row("A miss of one small file", ours, theirs, "s", "plain nvcc", 1.03)
