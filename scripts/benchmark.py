@@ -135,7 +135,7 @@ def middle_turn(runs: int, ours: Callable[[], float], peer: Callable[[], float])
 
 
 def side_by_side(runs: int, ours: Callable[[], float], peer: Callable[[], float]) -> list[float]:
-    """The median of each, for work on one core. They run at once, so that a slow second slows both."""
+    """The median of each, for CPU times. They run at once, so that a slow second slows both."""
     with ThreadPoolExecutor(1) as pool:
         theirs = pool.submit(lambda: [peer() for _ in range(runs)])
         own = [ours()]

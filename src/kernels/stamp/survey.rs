@@ -22,12 +22,9 @@ impl Survey {
     /// began, the clock of file times had passed `start`.
     pub(crate) fn proved_since(self, start: &Start) -> Option<String> {
         let mut ways = Ways::since(start);
+        let mut searched = self.folders.iter().chain(self.questions.iter().flatten());
         let is_proved = self.files.iter().all(|file| is_old(file, start) && ways.is_settled(file))
-            && self
-                .folders
-                .iter()
-                .chain(self.questions.iter().flatten())
-                .all(|path| ways.is_settled(path))
+            && searched.all(|path| ways.is_settled(path))
             && self.questions.iter().all(|places| had_one_answer(places, start));
         is_proved.then_some(self.facts)
     }

@@ -196,7 +196,9 @@ impl<'c> Cached<'c> {
             let line = self.line_with(&["-o", file.to_str()?]);
             let line = line.without(|argument| matches!(argument.role, Role::Phase(_)));
             let output = self.nvcc.command(&line).arg("-MM").output().ok()?;
-            output.status.success().then_some(())?;
+            if !output.status.success() {
+                return None;
+            }
         }
         Some(fs::read(file).ok()?.strip_prefix(TARGET.as_bytes())?.to_vec())
     }
